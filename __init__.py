@@ -1,0 +1,1 @@
+"""Robot behaviour as short, readable programs."""

@@ -1,0 +1,1 @@
+"""The language: grammar, syntax tree, vocabularies, checks, formatter, compiler and VM."""

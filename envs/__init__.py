@@ -1,0 +1,1 @@
+"""Worlds, each with its vocabulary and its Gymnasium envs."""

@@ -1,0 +1,49 @@
+"""A scene: what stands where on the table. Metres; table top at z = 0; arm base at the origin."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["block", "bin", "pad"]
+Point = tuple[float, float, float]
+
+KINDS: tuple[Kind, ...] = ("block", "bin", "pad")
+BIN_WALL_HEIGHT = 0.04
+BIN_WALL_THICKNESS = 0.005
+WORK_AREA = ((0.32, 0.68), (-0.33, 0.33))  # x and y ranges of objects' centres
+MAX_OBJECTS = 200
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """A cube, an open square bin or a flat square mark.
+
+    `size` is a block's or a pad's edge, or a bin's inner edge. `position` is a block's centre, or
+    the middle of a bin's floor or of a pad.
+    """
+
+    name: str
+    kind: Kind
+    color: str
+    size: float
+    position: Point
+    yaw: float = 0.0  # radians
+    mass: float | None = None  # kg; None takes the default density
+    friction: float | None = None
+
+    def local(self, x: float, y: float) -> tuple[float, float]:
+        """A point of the table, in the object's own frame."""
+        dx, dy = x - self.position[0], y - self.position[1]
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return cos * dx + sin * dy, cos * dy - sin * dx
+
+
+@dataclass(frozen=True)
+class Scene:
+    objects: tuple[SceneObject, ...]
+    robot: str = "panda"
+    source: str = "scene"  # the file that it came from, for messages
+
+    @property
+    def names(self) -> list[str]:
+        return [thing.name for thing in self.objects]

@@ -1,0 +1,1 @@
+"""Make programs from demos or from a reward."""
