@@ -1,0 +1,1 @@
+"""What every learner shares: the training loop, network blocks, policy gradients, MMAML."""
