@@ -1,4 +1,4 @@
-"""The one training loop: Adam, progress, a learning curve, checkpoints and exact resumption.
+"""The one training loop: optimizers, progress, a learning curve, checkpoints and exact resumption.
 
 with seeded(seed):
     model = mlp([1, 64, 1])
@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -31,16 +31,22 @@ from .networks import load_into, seeded, to_arrays
 
 CHECKPOINT_PERIOD_S = 20.0
 CURVE_ROWS = 200
+MUON_MIN_WIDTH = 8  # thinner matrices are first or last layers, which do better with Adam
 
 Curve = dict[str, list[float]]  # each metric's value at every step
 
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """AdamW whose rate rises linearly and then falls to zero along a cosine."""
+    """A learning rate that rises linearly and then falls to zero along a cosine.
+
+    "muon" uses Muon for the weights of linear layers, and AdamW for the rest. A step costs a few
+    milliseconds more, and small networks often need several times fewer.
+    """
 
     steps: int
     learning_rate: float = 3e-3
+    optimizer: Literal["adamw", "muon"] = "adamw"
     warmup: float = 0.03  # a share of the steps
     weight_decay: float = 0.0
     max_gradient_norm: float = 1.0
@@ -126,27 +132,28 @@ class _State:
         config = {**run.config, "schedule": asdict(schedule), "seed": run.seed}
         self.run = replace(run, kind=f"{run.kind} checkpoint", config=config)
         self.parameters = list(model.parameters())
-        self.optimizer = torch.optim.AdamW(
-            self.parameters, weight_decay=schedule.weight_decay, fused=True
-        )
+        self.optimizers = _optimizers(model, schedule)
         self.done = 0
         self.curve: Curve = {}
 
     def advance(self, learn: Callable[[Step], Mapping[str, float]]) -> None:
         rng = np.random.default_rng(np.random.SeedSequence(self.run.seed, spawn_key=[self.done]))
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        self.optimizer.param_groups[0]["lr"] = self.schedule.rate(self.done)
+        for optimizer in self.optimizers.values():
+            optimizer.param_groups[0]["lr"] = self.schedule.rate(self.done)
         for name, value in learn(Step(self.done, rng, self._descend)).items():
             self.curve.setdefault(name, []).append(float(value))
         self.done += 1
 
     def _descend(self, loss: Tensor) -> float:
-        self.optimizer.zero_grad()
+        for parameter in self.parameters:
+            parameter.grad = None
         loss.backward()
         limit = self.schedule.max_gradient_norm
         if not nn.utils.clip_grad_norm_(self.parameters, limit, foreach=True).isfinite():
             raise JobError(f"training diverged at step {self.done}; try a lower learning rate")
-        self.optimizer.step()
+        for optimizer in self.optimizers.values():
+            optimizer.step()
         return loss.item()
 
     def open(self, output: Path) -> None:
@@ -161,8 +168,9 @@ class _State:
     def save(self, output: Path) -> None:
         arrays = {f"model/{name}": array for name, array in to_arrays(self.model).items()}
         arrays |= {f"curve/{name}": np.array(values) for name, values in self.curve.items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            arrays |= {f"adam/{index}/{name}": x.numpy(force=True) for name, x in moments.items()}
+        for label, optimizer in self.optimizers.items():
+            for index, moments in optimizer.state_dict()["state"].items():
+                arrays |= {f"{label}/{index}/{name}": x.numpy() for name, x in moments.items()}
         arrays["done"] = np.array(self.done)
         save_weights(checkpoint_path(output), self.run.weights(arrays))
         if self.curve:
@@ -180,13 +188,29 @@ class _State:
                 "or delete it to start again"
             )
         load_into(self.model, replace(saved, arrays=_under("model/", saved.arrays)))
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, array in _under("adam/", saved.arrays).items():
-            index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = torch.tensor(array)
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for label, optimizer in self.optimizers.items():
+            moments: dict[int, dict[str, Tensor]] = {}
+            for key, array in _under(f"{label}/", saved.arrays).items():
+                index, name = key.split("/")
+                moments.setdefault(int(index), {})[name] = torch.tensor(array)
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
         self.curve = {name: x.tolist() for name, x in _under("curve/", saved.arrays).items()}
         self.done = int(saved.arrays["done"])
+
+
+def _optimizers(model: nn.Module, schedule: Schedule) -> dict[str, torch.optim.Optimizer]:
+    decay = schedule.weight_decay
+    linears = [module for module in model.modules() if isinstance(module, nn.Linear)]
+    matrices = [layer.weight for layer in linears if min(layer.weight.shape) >= MUON_MIN_WIDTH]
+    if schedule.optimizer == "adamw" or not matrices:
+        return {"adam": torch.optim.AdamW(model.parameters(), weight_decay=decay, fused=True)}
+    rest = [x for x in model.parameters() if not any(x is matrix for matrix in matrices)]
+    return {
+        "adam": torch.optim.AdamW([{"params": rest}], weight_decay=decay, fused=True),
+        "muon": torch.optim.Muon(
+            matrices, weight_decay=decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+        ),
+    }
 
 
 def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

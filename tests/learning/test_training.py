@@ -8,9 +8,11 @@ from armlet.skills.learning.training import Run, Schedule, checkpoint_path, curv
 from armlet.weights import load_weights
 
 
-def fit_sine(output=None, *, steps=30, seed=0, width=16, stop_at=None, scale=1.0):
+def fit_sine(
+    output=None, *, steps=30, seed=0, width=16, stop_at=None, scale=1.0, optimizer="adamw"
+):
     with seeded(seed):
-        model = mlp([1, width, 1])
+        model = mlp([1, width, width, 1])
     steps_run = []
 
     def learn(step):
@@ -21,7 +23,7 @@ def fit_sine(output=None, *, steps=30, seed=0, width=16, stop_at=None, scale=1.0
         return {"loss": step.descend(scale * (model(x) - x.sin()).square().mean())}
 
     run = Run(kind="sine", config={"net": {"sizes": (1, width)}}, command="fit", seed=seed)
-    schedule = Schedule(steps=steps, learning_rate=0.03)
+    schedule = Schedule(steps=steps, learning_rate=0.03, optimizer=optimizer)
     return train(model, learn, schedule, run, output, checkpoint_period_s=0), steps_run
 
 
@@ -32,13 +34,14 @@ def test_it_learns_and_leaves_torchs_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-def test_a_broken_run_goes_on_to_the_same_bytes(tmp_path):
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
+def test_a_broken_run_goes_on_to_the_same_bytes(tmp_path, optimizer):
     whole, broken = tmp_path / "whole.safetensors", tmp_path / "broken.safetensors"
-    fit_sine(whole)
+    fit_sine(whole, optimizer=optimizer)
     with pytest.raises(KeyboardInterrupt):
-        fit_sine(broken, stop_at=17)
+        fit_sine(broken, stop_at=17, optimizer=optimizer)
     assert not broken.exists()
-    _, steps_run = fit_sine(broken)
+    _, steps_run = fit_sine(broken, optimizer=optimizer)
     assert steps_run == list(range(17, 30))
     assert broken.read_bytes() == whole.read_bytes()
     assert curve_path(broken).read_text() == curve_path(whole).read_text()
@@ -76,4 +79,4 @@ def test_divergence_writes_no_weights(tmp_path):
 def test_weights_for_another_network_are_refused(tmp_path):
     fit_sine(tmp_path / "w.safetensors", steps=1)
     with pytest.raises(InputError, match=r"w.safetensors.*'0.bias'.*\(8,\).*\(16,\)"):
-        load_into(mlp([1, 8, 1]), load_weights(tmp_path / "w.safetensors"))
+        load_into(mlp([1, 8, 8, 1]), load_weights(tmp_path / "w.safetensors"))
