@@ -8,6 +8,11 @@ Kind = Literal["block", "bin", "pad"]
 Point = tuple[float, float, float]
 
 KINDS: tuple[Kind, ...] = ("block", "bin", "pad")
+# The colors that are words of the language. A scene may use others; a program quotes those.
+COLORS = (
+    *("red", "green", "blue", "yellow", "orange", "purple"),
+    *("pink", "brown", "black", "white", "gray", "cyan", "magenta"),
+)
 BIN_WALL_HEIGHT = 0.04
 BIN_WALL_THICKNESS = 0.005
 WORK_AREA = ((0.32, 0.68), (-0.33, 0.33))  # x and y ranges of objects' centres

@@ -1,0 +1,33 @@
+"""Read a program, and check it against the vocabulary of the domain that it names."""
+
+from ..dsl.parser import parse
+from ..dsl.program import Program
+from ..dsl.source import ProgramError, Source
+from ..dsl.syntax import Module
+from ..dsl.vocabulary import Vocabulary
+from ..errors import suggest
+from ..files import StrPath, read_text
+from .tabletop.vocabulary import TABLETOP
+
+MAX_PROGRAM_BYTES = 1_000_000
+DOMAINS = {vocabulary.name: vocabulary for vocabulary in (TABLETOP,)}
+
+
+def load_program(path: StrPath) -> Program:
+    return parse_program(read_text(path, MAX_PROGRAM_BYTES), str(path))
+
+
+def parse_program(text: str, name: str = "<program>") -> Program:
+    source = Source(text, name)
+    module = parse(source)
+    return Program.checked(module, _vocabulary(module, source), source)
+
+
+def _vocabulary(module: Module, source: Source) -> Vocabulary:
+    if module.domain is None:
+        return TABLETOP
+    name = module.domain.text
+    if name not in DOMAINS:
+        message = f"unknown domain {name!r}"
+        raise ProgramError(source, module.domain.span, message, suggest(name, DOMAINS))
+    return DOMAINS[name]
