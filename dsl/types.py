@@ -19,7 +19,7 @@ class Type:
         return self.name not in ("number", "condition", "object", "list", "unknown")
 
     def accepts(self, other: "Type") -> bool:
-        """Whether a value of type `other` may fit. What is only possibly wrong shows at run time."""
+        """Whether a value of type `other` may fit. What only may be wrong shows at run time."""
         if UNKNOWN in (self, other):
             return True
         overlap = not (self.kinds and other.kinds) or bool(self.kinds & other.kinds)

@@ -12,6 +12,7 @@ from .vocabulary import TABLE
 HAND = -2  # the support of the block that is held
 NOTHING = -3  # of a bin, a pad, or a block that rests squarely on nothing: fallen, or in the air
 TOLERANCE = 0.006  # metres between a block's bottom and a surface that it counts as resting on
+BIN_HEAP = BIN_WALL_HEIGHT + 0.015  # a block may lie askew on others in a bin, its bottom this high
 
 
 def supports(
@@ -47,9 +48,18 @@ def support_of(
             touches = abs(bottom - oz - other.size / 2) < tolerance and oz < z
             if touches and np.hypot(x - ox, y - oy) <= other.size / 2 and distance < nearest:
                 found, nearest = index, distance
-        elif nearest == np.inf and max(map(abs, other.local(x, y))) <= other.size / 2:
-            # In a bin, a block may lie askew on the others, up to the rim.
-            highest = BIN_WALL_HEIGHT + block.size / 2 if other.kind == "bin" else tolerance
-            if -tolerance < bottom < highest and (found < 0 or other.kind == "bin"):
-                found = index
+        elif nearest == np.inf and _within(block, other, tolerance):
+            found = index if found < 0 or other.kind == "bin" else found
     return found
+
+
+def _within(block: SceneObject, place: SceneObject, tolerance: float) -> bool:
+    """Whether `block` is on the pad, or in the bin, `place`."""
+    x, y = place.local(*block.position[:2])
+    bottom = block.position[2] - block.size / 2
+    over = max(abs(x), abs(y)) <= place.size / 2
+    if place.kind == "pad":
+        return over and abs(bottom) < tolerance
+    # This near its middle, a block on the table is in the bin whichever way the bin is turned.
+    enclosed = abs(bottom) < tolerance and np.hypot(x, y) < (place.size + block.size) / 2
+    return enclosed or (over and -tolerance < bottom < BIN_HEAP)
