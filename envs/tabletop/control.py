@@ -1,0 +1,123 @@
+"""What happens around each control step: actions become servo targets, and joints become poses."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...jit import jit, jit_inner
+from .kinematics import Array, Chain, Indices, forward, solve
+
+CONTROL_PERIOD_S = 0.05
+MAX_MOVE = 0.04  # metres along each axis, in one action
+MAX_TURN = 0.3  # radians in one action
+ACTION_SIZE = 5  # dx, dy, dz and dyaw from the measured hand pose, then the opening in metres
+GRAVITY = 9.81
+
+
+class Readings(NamedTuple):
+    """The true state of every run. Poses are (x, y, z, yaw); rows past a scene's objects are 0."""
+
+    hand: Array  # (runs, 4)
+    velocity: Array  # (runs, 4) of the hand, per second
+    opening: Array  # (runs,) the gap between the fingers
+    grip: Array  # (runs,) the gap that was last asked for
+    held: Indices  # (runs,) the object that the fingers squeeze, or -1
+    poses: Array  # (runs, objects, 4)
+    sizes: Array  # (runs, objects)
+    masses: Array  # (runs, objects)
+    motion: Array  # (runs,) speed of the fastest block's corner, m/s
+
+
+@jit
+def command(
+    chain: Chain,
+    qpos: Array,
+    ctrl: Array,
+    sims: Indices,
+    runs: Indices,
+    actions: Array,
+    now: Readings,
+    max_opening: float,
+) -> None:
+    """Set the servos of `sims`, which simulate `runs`, from one action each."""
+    pose, angles = np.empty(4), np.empty(len(chain.joints))
+    for row in range(len(sims)):
+        sim, run = sims[row], runs[row]
+        for k in range(4):
+            limit = MAX_MOVE if k < 3 else MAX_TURN
+            pose[k] = now.hand[run, k] + min(max(actions[row, k], -limit), limit)
+        for j in range(len(angles)):
+            angles[j] = qpos[sim, chain.joints[j]]
+        solve(chain, angles, pose, 3)
+        if now.held[run] >= 0:
+            # Lean into the load, as an arm that is told its payload does; it would sink otherwise.
+            weight = GRAVITY * now.masses[run, now.held[run]]
+            jacobian = forward(chain, angles)[1]
+            for j in range(len(angles)):
+                angles[j] += weight * jacobian[2, j] / chain.stiffness[j]
+        for j in range(len(angles)):
+            ctrl[sim, chain.servos[j]] = angles[j]
+        ctrl[sim, chain.gripper] = min(max(actions[row, 4], 0.0), max_opening)
+
+
+@jit
+def measure(
+    chain: Chain,
+    qpos: Array,
+    qvel: Array,
+    ctrl: Array,
+    sims: Indices,
+    runs: Indices,
+    blocks: Indices,
+    now: Readings,
+) -> None:
+    """Refresh `now` for `runs`. `blocks[sim]` lists which of the scene's objects are blocks."""
+    angles, count = np.empty(len(chain.joints)), blocks.shape[1]
+    for row in range(len(sims)):
+        sim, run = sims[row], runs[row]
+        for j in range(len(angles)):
+            angles[j] = qpos[sim, chain.joints[j]]
+        frame, jacobian = forward(chain, angles)
+        for k in range(4):
+            now.hand[run, k] = frame[k, 3] if k < 3 else math.atan2(frame[1, 0], frame[0, 0])
+            now.velocity[run, k] = 0.0
+            for j in range(len(angles)):
+                now.velocity[run, k] += jacobian[k if k < 3 else 5, j] * qvel[sim, chain.joints[j]]
+        now.opening[run] = 0.0
+        for finger in chain.fingers:
+            now.opening[run] += qpos[sim, finger]
+        now.grip[run], now.held[run], now.motion[run] = ctrl[sim, chain.gripper], -1, 0.0
+        for slot in range(count):
+            block = blocks[sim, slot]
+            pose, size = now.poses[run, block], now.sizes[run, block]
+            _read_pose(qpos[sim, qpos.shape[1] - 7 * (count - slot) :], pose)
+            speed = _corner_speed(qvel[sim, qvel.shape[1] - 6 * (count - slot) :], size)
+            now.motion[run] = max(now.motion[run], speed)
+            if _is_squeezed(pose, size, now.hand[run], now.opening[run], now.grip[run]):
+                now.held[run] = block
+
+
+@jit_inner
+def _read_pose(free_joint: Array, pose: Array) -> None:
+    pose[0], pose[1], pose[2] = free_joint[0], free_joint[1], free_joint[2]
+    w, x, y, z = free_joint[3], free_joint[4], free_joint[5], free_joint[6]
+    if abs(x * z - w * y) < 0.35:
+        pose[3] = math.atan2(x * y + w * z, 0.5 - y * y - z * z)
+    else:  # the cube has rolled its x axis upright, so its y axis gives the yaw
+        pose[3] = math.atan2(w * z - x * y, 0.5 - x * x - z * z)
+
+
+@jit_inner
+def _corner_speed(velocity: Array, size: float) -> float:
+    linear = math.sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2)
+    return linear + size * math.sqrt(velocity[3] ** 2 + velocity[4] ** 2 + velocity[5] ** 2)
+
+
+@jit_inner
+def _is_squeezed(pose: Array, size: float, hand: Array, opening: float, grip: float) -> bool:
+    turn = pose[3] - hand[3]
+    width = size * (abs(math.cos(turn)) + abs(math.sin(turn)))
+    between = math.hypot(pose[0] - hand[0], pose[1] - hand[1]) < size / 2
+    level = abs(pose[2] - hand[2]) < size / 2 + 0.004
+    return between and level and grip < opening - 0.002 and 0.6 * size < opening < width + 0.003

@@ -1,0 +1,88 @@
+"""What a module is: the protocols of skills, transitions and perception, batched over runs.
+
+Lengths are metres, angles radians, and a pose is (x, y, z, yaw) in the arm's base frame. A module
+must treat each row on its own, so that a run does not depend on what else is in its batch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs.tabletop.kinematics import Array, Indices
+
+Flags = NDArray[np.bool_]
+
+HOVER = 0.06  # a transition hands over to its skill this far above the goal
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Where geometry says that the hand should do a skill's work."""
+
+    block: int  # the object handled, as an index into the scene
+    pose: tuple[float, float, float, float]  # of the hand, as the fingers close or open
+    opening: float  # wide enough for the block, and narrow enough for its neighbours
+    travel_z: float  # at this height, the hand clears everything on its way there
+
+
+class Observation(NamedTuple):
+    """What a skill or a transition sees at one control step, one row for each run."""
+
+    hand: Array  # (n, 4) pose
+    velocity: Array  # (n, 4) of the hand, per second
+    opening: Array  # (n,) the gap between the fingers
+    grip: Array  # (n,) the gap that was last asked for
+    holding: Flags  # (n,) the fingers squeeze a block
+    start: Array  # (n, 4) the hand's pose when this call began
+    goal: Array  # (n, 4) `Goal.pose`
+    goal_opening: Array  # (n,)
+    travel_z: Array  # (n,)
+    block: Array  # (n, 4) perceived pose of the block handled
+    size: Array  # (n,) its edge
+    poses: Array  # (n, objects, 4) perceived pose of everything
+    sizes: Array  # (n, objects), 0 past the end of a scene's objects
+    step: Indices  # (n,) control steps since this call began; at 0, forget the run's past
+    runs: Indices  # (n,) which run each row is, for a module that remembers
+    rngs: Sequence[np.random.Generator]  # (n,) this module's own stream in each run
+
+
+class Command(NamedTuple):
+    action: Array  # (n, 5) dx, dy, dz, dyaw from the hand's pose, then the opening
+    done: Flags  # (n,) this action is the call's last
+
+
+@runtime_checkable
+class Controller(Protocol):
+    def __call__(self, seen: Observation, /) -> Command: ...
+
+
+Skill = Controller
+"""Starts near its goal, acts at every control step, and ends itself."""
+
+Transition = Controller
+"""Takes the hand from where one skill ended to where the next can start."""
+
+
+class Detections(NamedTuple):
+    """What perception is given at one control step, one row for each run."""
+
+    poses: Array  # (n, objects, 4), in the scene's order
+    sizes: Array  # (n, objects), 0 past the end of a scene's objects
+    hand: Array  # (n, 4) pose
+    opening: Array  # (n,)
+    step: Indices  # (n,) control steps since the run began; at 0, forget the run's past
+    runs: Indices  # (n,) which run each row is, for a module that remembers
+    rngs: Sequence[np.random.Generator]  # (n,) this module's own stream in each run
+
+
+@runtime_checkable
+class Perception(Protocol):
+    """Estimates every object's pose, (n, objects, 4), at every control step.
+
+    Skills aim by these poses, and the program's questions are answered by their symbolic twin.
+    """
+
+    def __call__(self, detections: Detections, /) -> Array: ...
