@@ -46,10 +46,17 @@ def clearance(parts: Array, obstacles: Array, x: float, y: float, z: float, yaw:
 
 @jit
 def first_fit(
-    parts: Array, obstacles: Array, spots: Array, z: float, yaw: float, gap: float
+    parts: Array, wrist: Array, obstacles: Array, spots: Array, z: float, yaw: float, gap: float
 ) -> int:
-    """The first of `spots` (n, 2) where the clearance is at least `gap`, or -1."""
+    """The first of `spots` (n, 2) where the clearance is at least `gap`, or -1.
+
+    The `wrist` parts face away from the arm's base, whatever the hand's yaw.
+    """
     for index in range(len(spots)):
-        if _clearance(parts, obstacles, spots[index, 0], spots[index, 1], z, yaw, gap) >= gap:
+        x, y = spots[index, 0], spots[index, 1]
+        if (
+            _clearance(parts, obstacles, x, y, z, yaw, gap) >= gap
+            and _clearance(wrist, obstacles, x, y, z, math.atan2(y, x), gap) >= gap
+        ):
             return index
     return -1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ TIGHT_MARGIN = 0.006  # the same, in a bin
 FINGER_ROOM = 0.025  # left free on two sides of a block in a bin, so that it can be taken out
 SIDE_ROOM = 0.005  # left free on its other two sides
 LEAST_GAP = 0.0015
+HIGHEST_IN_BIN = 0.052  # a block whose bottom is higher than this stands above the bin, not in it
 GRID_STEP = 0.002  # between the places tried in a bin
 SPOT_STEP = 0.02  # between the places tried on the table
 
@@ -49,10 +51,12 @@ def _on_top(space: Workspace, target: int) -> Goal:
 
 def _in_bin(space: Workspace, box: SceneObject) -> Goal:
     x, y, _ = box.position
-    for level, yaw, parts, spots in _ways_into(space, box):
+    # The wrist's boxes are generous, so a place that only they rule out is still worth a try.
+    wrists = (_wrist(space), np.empty((0, 5)))
+    ways = ((wrist, *way) for wrist in wrists for way in _ways_into(space, box))
+    for wrist, level, yaw, parts, spots in ways:
         spots = spots[space.within_reach(spots)]
-        found = first_fit(parts, space.obstacles_above(level), spots, level, yaw, LEAST_GAP)
-        if found >= 0:
+        if (found := first_fit(parts, wrist, space.obstacles, spots, level, yaw, LEAST_GAP)) >= 0:
             x, y = spots[found].tolist()
             return _goal(space, x, y, level, space.wrist_yaw(yaw, x, y), TIGHT_MARGIN, box.name)
     _goal(space, x, y, 0.0, space.wrist_yaw(box.yaw, x, y), TIGHT_MARGIN, box.name)
@@ -63,8 +67,8 @@ def _in_bin(space: Workspace, box: SceneObject) -> Goal:
 
 def _ways_into(space: Workspace, box: SceneObject) -> Iterator[tuple[float, float, Array, Array]]:
     """Ever less tidy ways to fill a bin: (level of release, yaw, moving parts, places to try)."""
-    # Along x, the palm stays over the bin's own side of the table.
-    across = box.yaw + math.pi / 2 * round(0.5 - 1e-6 - (box.yaw - math.pi / 4) / (math.pi / 2))
+    # With the fingers opening along x, the palm stays on the bin's own side of the table.
+    across = math.remainder(box.yaw, math.pi / 2) + math.pi / 2
     yaws = (across, across + math.pi / 2)
     for rooms in ((SIDE_ROOM, FINGER_ROOM), (SIDE_ROOM / 2, SIDE_ROOM / 2)):
         parts = _parts(space, TIGHT_MARGIN, *rooms)
@@ -76,10 +80,16 @@ def _ways_into(space: Workspace, box: SceneObject) -> Iterator[tuple[float, floa
     parts = _parts(space, TIGHT_MARGIN, SIDE_ROOM / 2, SIDE_ROOM / 2)
     rim = max([BIN_WALL_HEIGHT, *(row[5] for row in inside)])
     drop = max(rim + 2 * LEAST_GAP - parts[:-1, 4].min(), 0.0)
-    if drop < BIN_WALL_HEIGHT:
+    if drop < HIGHEST_IN_BIN:
         parts[-1, 4] = -drop
         for spots in _bin_spots(box, across, space.size, SIDE_ROOM / 2, SIDE_ROOM / 2):
             yield drop, across, parts, spots
+    # No room on the floor: start a second layer, on the lowest blocks first.
+    parts = _parts(space, TIGHT_MARGIN)
+    for x, y, *_, yaw, top in sorted(inside, key=lambda row: row[5]):
+        if top < HIGHEST_IN_BIN:
+            for turn in (0.0, math.pi / 2):
+                yield top + 1.1 * LEAST_GAP, yaw + turn, parts, np.array([[x, y]])
 
 
 def _bin_spots(
@@ -116,7 +126,7 @@ def _on_table(space: Workspace) -> Goal:
     fits = [
         (found, yaw)
         for yaw in (space.hand[3], space.hand[3] + math.pi / 2)
-        if (found := first_fit(parts, obstacles, spots, 0.0, yaw, 0.008)) >= 0
+        if (found := first_fit(parts, _wrist(space), obstacles, spots, 0.0, yaw, 0.008)) >= 0
     ]
     if not fits:
         raise Infeasible(f"there is no free spot on the table for {space.name}")
@@ -142,6 +152,10 @@ def _hanging(space: Workspace) -> float:
     return float(space.hand[2] - space.poses[space.block, 2]) + space.size / 2
 
 
+def _wrist(space: Workspace) -> Array:
+    return space.robot.wrist_boxes + np.array([0, 0, 0, 0, _hanging(space)])
+
+
 def _parts(space: Workspace, margin: float, room_x: float = 0.0, room_y: float = 0.0) -> Array:
     """The hand and, last, the block with room around it; heights are from the block's bottom."""
     parts = space.hand_parts(space.size + margin)
@@ -153,9 +167,7 @@ def _parts(space: Workspace, margin: float, room_x: float = 0.0, room_y: float =
 def _goal(
     space: Workspace, x: float, y: float, level: float, yaw: float, margin: float, what: str
 ) -> Goal:
-    """The hand's goal, such that the block's bottom, however it is held, gets to (x, y, level)."""
-    dx, dy = (space.hand - space.poses[space.block])[:2].tolist()
-    cos, sin = math.cos(yaw - space.hand[3]), math.sin(yaw - space.hand[3])
-    hanging = _hanging(space)
-    pose = np.array([x + cos * dx - sin * dy, y + sin * dx + cos * dy, level + hanging, yaw])
-    return space.goal(pose, min(space.size + margin, space.robot.max_opening), hanging, what)
+    """The goal that takes the middle of the block's bottom to (x, y, level)."""
+    hanging, opening = _hanging(space), min(space.size + margin, space.robot.max_opening)
+    goal = space.goal(np.array([x, y, level + hanging, yaw]), opening, hanging, what)
+    return replace(goal, pose=(x, y, level + space.size / 2, yaw), carried=True)

@@ -26,6 +26,7 @@ class Goal:
     pose: tuple[float, float, float, float]  # of the hand, as the fingers close or open
     opening: float  # wide enough for the block, and narrow enough for its neighbours
     travel_z: float  # at this height, the hand clears everything on its way there
+    carried: bool = False  # `pose` is where the held block's centre should get to, not the hand
 
 
 class Observation(NamedTuple):
@@ -37,7 +38,7 @@ class Observation(NamedTuple):
     grip: Array  # (n,) the gap that was last asked for
     holding: Flags  # (n,) the fingers squeeze a block
     start: Array  # (n, 4) the hand's pose when this call began
-    goal: Array  # (n, 4) `Goal.pose`
+    goal: Array  # (n, 4) the pose that the hand should get to
     goal_opening: Array  # (n,)
     travel_z: Array  # (n,)
     block: Array  # (n, 4) perceived pose of the block handled

@@ -69,6 +69,8 @@ class Rollout:
         self._controllers: dict[int, Controller] = {}  # by id, as they need not be hashable
         self._controller_of = np.zeros(count, np.uint64)  # 0 for a run that is in no call
         self._start, self._goal = np.zeros((2, count, 4))
+        self._carried = np.zeros(count, bool)
+        self._grasp = np.zeros((count, 4))  # from the carried block to the hand, when last held
         self._goal_opening, self._travel_z = np.zeros((2, count))
         self._block, self._step, self._max_steps = np.zeros((3, count), np.int64)
 
@@ -132,9 +134,15 @@ class Rollout:
         self._start[run], self._goal[run] = self.world.now.hand[run], goal.pose
         self._goal_opening[run], self._travel_z[run] = goal.opening, goal.travel_z
         self._block[run], self._step[run], self._max_steps[run] = goal.block, 0, call.max_steps
+        self._carried[run], self._grasp[run] = goal.carried, 0.0
 
     def _act(self, runs: Indices) -> Command:
         now, block = self.world.now, self._block[runs]
+        # A block shifts a little in the fingers, so its offset is measured anew at every step.
+        carrying = runs[self._carried[runs] & (now.held[runs] == block)]
+        self._grasp[carrying, :3] = (
+            now.hand[carrying, :3] - self.poses[carrying, self._block[carrying], :3]
+        )
         seen = Observation(
             hand=now.hand[runs],
             velocity=now.velocity[runs],
@@ -142,7 +150,7 @@ class Rollout:
             grip=now.grip[runs],
             holding=now.held[runs] >= 0,
             start=self._start[runs],
-            goal=self._goal[runs],
+            goal=self._goal[runs] + self._grasp[runs],
             goal_opening=self._goal_opening[runs],
             travel_z=self._travel_z[runs],
             block=self.poses[runs, block],

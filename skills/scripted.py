@@ -51,6 +51,13 @@ def transition(seen: Observation) -> Command:
     return Command(action, (miss < 0.02) & (np.abs(height - HOVER) < 0.03))
 
 
+def hold(seen: Observation) -> Command:
+    """Keep the hand at its goal for as long as the call lasts."""
+    action = _towards(seen, np.zeros(len(seen.hand)))
+    action[:, 4] = seen.goal_opening
+    return Command(action, np.zeros(len(action), bool))
+
+
 def ground_truth(detections: Detections) -> Array:
     return detections.poses
 

@@ -12,6 +12,7 @@ from ...errors import InputError, suggest
 from .kinematics import Array, Chain
 
 ROBOTS = Path(__file__).with_name("robots")
+WRIST_RADIUS = 0.15  # parts farther than this from the hand's axis tilt away as the arm reaches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,20 +64,35 @@ class Robot:
         Columns: centre x and y, half extents x and y, lowest z, and how far the part moves along
         y for each metre of opening. The fingers are closed.
         """
-        data = self._at_home
-        model = data.model
-        palm = model.body_weldid[model.site(self.hand).bodyid[0]]
+        model = self._at_home.model
         fingers = [model.joint(name).bodyid[0] for name in self.fingers]
-        boxes = []
-        for geom in np.flatnonzero(model.geom_contype | model.geom_conaffinity):
-            body = model.body_weldid[model.geom_bodyid[geom]]
-            if body == palm or body in fingers:
-                turn = data.geom_xmat[geom].reshape(3, 3)
-                x, y, z = data.geom_xpos[geom] + turn @ model.geom_aabb[geom, :3] - self.chain.hand
-                half = np.abs(turn) @ model.geom_aabb[geom, 3:]
-                travel = np.sign(y) / 2 if body in fingers else 0.0
-                boxes.append([x, y - travel * self.max_opening, *half[:2], z - half[2], travel])
-        return np.array(boxes)
+        jaws, palm = self._boxes(fingers), self._boxes([self._palm])
+        travel = np.sign(jaws[:, 1]) / 2
+        jaws[:, 1] -= travel * self.max_opening
+        return np.column_stack([np.vstack([palm, jaws]), [*np.zeros(len(palm)), *travel]])
+
+    @cached_property
+    def wrist_boxes(self) -> Array:
+        """The same, (parts, 5), for the arm just behind the hand, which turns with the base."""
+        parents = self._at_home.model.body_parentid
+        boxes = self._boxes([parents[self._palm], parents[parents[self._palm]]])
+        return boxes[np.hypot(boxes[:, 0], boxes[:, 1]) < WRIST_RADIUS]
+
+    @cached_property
+    def _palm(self) -> int:
+        model = self._at_home.model
+        return model.body_weldid[model.site(self.hand).bodyid[0]]
+
+    def _boxes(self, bodies: list[int]) -> Array:
+        data = self._at_home
+        model, boxes = data.model, []
+        solid = (model.geom_contype | model.geom_conaffinity) != 0
+        for geom in np.flatnonzero(solid & np.isin(model.body_weldid[model.geom_bodyid], bodies)):
+            turn = data.geom_xmat[geom].reshape(3, 3)
+            x, y, z = data.geom_xpos[geom] + turn @ model.geom_aabb[geom, :3] - self.chain.hand
+            half = np.abs(turn) @ model.geom_aabb[geom, 3:]
+            boxes.append([x, y, half[0], half[1], z - half[2]])
+        return np.array(boxes).reshape(-1, 5)
 
     @cached_property
     def _spec(self) -> mujoco.MjSpec:

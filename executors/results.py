@@ -1,0 +1,78 @@
+"""What a run on the tabletop gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..envs.tabletop.demo import Demo
+from ..envs.tabletop.kinematics import Array
+from ..envs.tabletop.scene import Point, Scene
+from ..skills.protocol import Goal
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Where a run stopped and why. What led to it may lie earlier."""
+
+    line: int | None  # None if the program did nothing that could be blamed
+    module: str | None  # None if the program itself could not go on
+    reason: str
+    message: str  # all of the above, with the line of the program quoted
+
+
+@dataclass(frozen=True, eq=False)
+class ModuleCall:
+    module: str
+    line: int
+    goal: Goal
+    step: int  # control steps of the run before the call
+    state: Array = field(repr=False)  # of the simulator then, for `World.restore`
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One frame before the run, and one after each control step."""
+
+    times: Array  # (frames,) seconds
+    positions: Array  # (frames, objects, 3)
+    hand: Array  # (frames, 4): x, y, z and opening
+    qpos: Array  # (frames, joints) of the scene's MuJoCo model
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    scene: Scene = field(repr=False)
+    failure: Failure | None
+    positions: dict[str, Point]  # of every object, once all is at rest
+    sim_seconds: float
+    retries: int  # missed grasps and dropped or misplaced blocks that were tried again
+    calls: tuple[ModuleCall, ...] = field(repr=False)
+    trace: Trace | None = field(repr=False)
+
+    @property
+    def status(self) -> Literal["done", "failed"]:
+        return "failed" if self.failure else "done"
+
+    def frames(self) -> Trace:
+        if self.trace is None:
+            raise ValueError("this run kept no frames: run it with trace=True")
+        return self.trace
+
+    def demo(self) -> Demo:
+        """The run as a tracker would have seen it, with no noise."""
+        trace, scene = self.frames(), self.scene
+        return Demo.from_frames(
+            scene.objects, trace.times, trace.positions, trace.hand, scene.source
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """The run as plain data, for JSON."""
+        failure = self.failure
+        return {
+            "scene": self.scene.source,
+            "status": self.status,
+            "failure": failure
+            and {"line": failure.line, "module": failure.module, "reason": failure.reason},
+            "sim_seconds": self.sim_seconds,
+            "retries": self.retries,
+            "objects": {name: {"position": list(at)} for name, at in self.positions.items()},
+        }

@@ -1,0 +1,107 @@
+"""The named modules of a run, and how `--use NAME=WHAT` swaps them."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ..errors import InputError, suggest
+from . import scripted
+
+Kind = Literal["skill", "transition", "perception"]
+Implementation = Callable[..., Any]
+Choice = str | Path | Implementation
+Choices = Mapping[str, Choice] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place for a module: what kind fits it, its reference, and its default weights if any."""
+
+    kind: Kind
+    reference: Implementation
+    weights: Path | None = None
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    kind: Kind
+    implementation: Implementation | None  # None for a module that is left out
+    weights: Path | None = None
+
+
+SLOTS = {
+    "pick": Slot("skill", scripted.pick),
+    "place": Slot("skill", scripted.place),
+    "to-pick": Slot("transition", scripted.transition),
+    "to-place": Slot("transition", scripted.transition),
+    "perception": Slot("perception", scripted.ground_truth),
+}
+GROUPS: dict[str, Kind] = {"skills": "skill", "transitions": "transition"}
+
+
+def transition_into(skill: str) -> str:
+    return f"to-{skill}"
+
+
+def load_modules(use: Choices = ()) -> dict[str, Module]:
+    """Every module by name: the defaults, but for those that `use` swaps.
+
+    `use` is `NAME=WHAT` strings, or a mapping whose values may also be the modules themselves.
+    A choice for one module wins over a choice for its group.
+    """
+    choices = dict(use) if isinstance(use, Mapping) else dict(map(_split, use))
+    for name in choices:
+        if name not in SLOTS and name not in GROUPS:
+            raise InputError(f"--use: unknown module {name!r}; {suggest(name, [*SLOTS, *GROUPS])}")
+    by_kind = {kind: choices[group] for group, kind in GROUPS.items() if group in choices}
+    return {
+        name: _load(name, slot, choices.get(name, by_kind.get(slot.kind, slot.weights)))
+        for name, slot in SLOTS.items()
+    }
+
+
+def _split(option: str) -> tuple[str, str]:
+    name, _, what = (part.strip() for part in option.partition("="))
+    if not what:
+        raise InputError(f"--use {option}: expected NAME=WHAT, such as pick=scripted")
+    return name.lower().replace("_", "-"), what
+
+
+def _load(name: str, slot: Slot, what: Choice | None) -> Module:
+    if what is None or what == "scripted":
+        return Module(name, slot.kind, slot.reference)
+    if what == "none":
+        return Module(name, slot.kind, None)
+    if callable(what):
+        return Module(name, slot.kind, what)
+    if isinstance(what, Path) or what.endswith(".safetensors"):
+        return Module(name, slot.kind, _from_weights(name, Path(what)), Path(what))
+    if ":" in what:
+        return Module(name, slot.kind, _from_import(name, what))
+    raise InputError(
+        f"--use {name}={what}: expected scripted, none, a .safetensors file "
+        "or package.module:object"
+    )
+
+
+def _from_weights(name: str, path: Path) -> Implementation:
+    raise InputError(f"--use {name}={path}: {name} has no learned form to load weights into")
+
+
+def _from_import(name: str, what: str) -> Implementation:
+    module, _, attribute = what.partition(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # a console script, unlike `python -m`, leaves it out
+    try:
+        found = getattr(importlib.import_module(module), attribute)
+        found = found() if inspect.isclass(found) else found
+    except Exception as error:
+        raise InputError(f"--use {name}={what}: {type(error).__name__}: {error}") from error
+    if not callable(found):
+        raise InputError(f"--use {name}={what}: {attribute} is not a function or a callable class")
+    return found
