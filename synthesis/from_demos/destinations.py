@@ -1,0 +1,147 @@
+"""Find the cheapest rule that says where each of some moves puts its block."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from . import terms as t
+from .bank import Bank, Entry, Seed
+from .plans import CHOICE_WEIGHT, IF_COST, Arm, Budget, Rule
+from .rows import Row, Rows
+from .traces import Episodes, members
+
+MAX_ARMS = 4
+MAX_CHAINED_COST = 7  # of a condition that is followed by an `elif`
+OWN_EXISTENCE_COST = 1  # "on the pad of its color, if there is one"
+
+
+class Found(NamedTuple):
+    rule: Rule
+    size: float
+    open_bits: float
+
+    @property
+    def cost(self) -> float:
+        return self.size + self.open_bits
+
+
+class _Target(NamedTuple):
+    entry: Entry
+    right: int  # flags the moves that it gets right
+    lucky: int  # flags those that it gets right only by an open choice
+
+
+class Destinations:
+    """Has a row for each move still to be made, in the state before the block is picked."""
+
+    def __init__(self, episodes: Episodes, seeds: Iterable[Seed]) -> None:
+        moves = [
+            (n, index) for n, episode in enumerate(episodes) for index in members(episode.todo)
+        ]
+        before = [episodes[n].after(episodes[n].todo & ((1 << index) - 1)) for n, index in moves]
+        pairs = [(episode, index) for episode, (_, index) in zip(before, moves, strict=True)]
+        self._rows = rows = Rows([Row(e, e.trace.moves[index].block) for e, index in pairs])
+        self._accepted = rows.join(rows.mask(e.trace.targets[index]) for e, index in pairs)
+        self._flag = {move: 1 << row * rows.width for row, move in enumerate(moves)}
+        self._bank = Bank(rows, seeds)
+        self._limit = 0
+        self._targets: list[_Target] = []
+        self._conditions: list[tuple[int, int, t.Condition]] | None = None
+        self._singles: dict[int, Found | None] = {}
+
+    def rule(self, moves: Iterable[int], budget: Budget, limit: int) -> Found | None:
+        """`moves` holds a mask for each episode. Terms cost at most `limit`, or an earlier limit."""
+        flags = sum(self._flag[n, index] for n, mask in enumerate(moves) for index in members(mask))
+        # Most rules are one cheap term, which spares enumerating the dear ones.
+        for reach in (*range(4, limit, 2), limit):
+            self._extend_targets(reach)
+            if (best := self._rule(flags, 1, budget)) and best.cost <= reach:
+                return best
+        best = self._rule(flags, 1, budget)
+        for arms in range(2, MAX_ARMS + 1):
+            best = self._rule(flags, arms, budget.below(best.cost) if best else budget) or best
+        return best
+
+    def _extend_targets(self, limit: int) -> None:
+        """Add the terms that no cheaper one does as well as."""
+        if limit <= self._limit:
+            return
+        rows, known, self._limit = self._rows, self._limit, limit
+        self._singles.clear()
+        self._conditions = None
+        for entry in self._bank.up_to(limit):
+            if entry.cost > known and (
+                right := rows.any(rows.lowest(entry.value) & self._accepted)
+            ):
+                lucky = right & rows.any(entry.value & ~self._accepted)
+                if not any(
+                    not right & ~other.right
+                    and (not other.lucky & right or _narrower(other, entry))
+                    for other in self._targets
+                ):
+                    self._targets.append(_Target(entry, right, lucky))
+
+    def _rule(self, flags: int, arms: int, budget: Budget) -> Found | None:
+        """The best rule of exactly `arms` arms within `budget`."""
+        if arms == 1:
+            found = self._single(flags)
+            return found if found and budget.minus(found.size, found.open_bits).bits >= 0 else None
+        best, tried = None, set[int]()
+        least = (arms - 1) * (IF_COST + 2)
+        for cost, holds, condition, tied in self._splits(arms) if budget.bits > least else ():
+            if cost + least > budget.bits:
+                break
+            if (mine := holds & flags) in (0, flags) or (mine in tried and not tied):
+                continue
+            tried.add(mine)
+            if first := self._found(tied, mine) if tied else self._single(mine):
+                spent = IF_COST + cost + first.size
+                if rest := self._rule(
+                    flags & ~mine, arms - 1, budget.minus(spent, first.open_bits)
+                ):
+                    rule = (Arm(condition, first.rule[0].target), *rest.rule)
+                    best = Found(rule, spent + rest.size, first.open_bits + rest.open_bits)
+                    budget = budget.below(best.cost)
+        return best
+
+    def _splits(self, arms: int) -> Iterator[tuple[int, int, t.Condition, _Target | None]]:
+        """Conditions by rising cost, some tied to a target. More arms allow only cheaper ones."""
+        limit = self._limit if arms == 2 else min(self._limit, MAX_CHAINED_COST)
+        for target in self._targets:
+            cost, value, term = target.entry
+            if cost <= limit and t.is_list(term):
+                yield OWN_EXISTENCE_COST, self._rows.any(value), t.Exists(term), target
+        if self._conditions is None:
+            self._conditions = self._bank.conditions(self._limit - t.CLAUSE_COST)
+        for cost, holds, condition in self._conditions:
+            if cost > limit:
+                return
+            yield cost, holds, condition, None
+
+    def _single(self, flags: int) -> Found | None:
+        if flags not in self._singles:
+            best = None
+            for target in self._targets:
+                if best and target.entry.cost >= best.cost:
+                    break
+                if not flags & ~target.right:
+                    found = self._found(target, flags)
+                    best = found if found and (not best or found.cost < best.cost) else best
+            self._singles[flags] = best
+        return self._singles[flags]
+
+    def _found(self, target: _Target, flags: int) -> Found | None:
+        if flags & ~target.right:
+            return None
+        cost, value, term = target.entry
+        bits, row = 0.0, (1 << self._rows.cells) - 1
+        for shift in members(target.lucky & flags):
+            allowed, accepted = value >> shift & row, self._accepted >> shift & row
+            bits += math.log2(allowed.bit_count() / (allowed & accepted).bit_count())
+        size = cost + (t.OPEN_CHOICE_COST if bits else 0)
+        return Found((Arm(None, term),), size, CHOICE_WEIGHT * bits)
+
+
+def _narrower(target: _Target, entry: Entry) -> bool:
+    """Whether `target` leaves no more choices open than `entry` does."""
+    return not target.entry.value & ~entry.value

@@ -1,0 +1,80 @@
+"""Check a program against a demo, by running it on the VM in the twin."""
+
+from dataclasses import dataclass
+
+from ...dsl.machine import Machine, ProgramFault
+from ...dsl.program import Program
+from ...dsl.vocabulary import Action, Perception
+from ...envs.tabletop.twin import Twin
+from .segmentation import describe_move
+from .traces import Episode, Trace, members
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The first point at which a program and a demo part."""
+
+    demo: str
+    explained: int  # how many of the demo's moves the program had made by then
+    line: int | None  # of the program; None if it had ended
+    description: str
+
+    def __str__(self) -> str:
+        return f"{self.demo}: {self.description}"
+
+
+def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
+    """Where the program leaves the order of blocks open, it is given the demonstrator's."""
+    twin, episode = trace.start.copy(), Episode(trace, 0, trace.all_moves)
+    machine = Machine(program, trace.scene.names)
+    try:
+        while request := machine.resume():
+            word, line = request.word, request.span.line
+            if isinstance(word, Perception):
+                answer = twin.ask(word.name, *request.arguments)
+                machine.answer(_by_next_use(answer, episode) if word.name == "blocks" else answer)
+            elif isinstance(word, Action):
+                if reason := twin.refusal(word.name, request.arguments[0]):
+                    return _mismatch(episode, line, f"cannot {word.name}: {reason}")
+                block = twin.held
+                twin.act(word.name, request.arguments[0])
+                if block is not None:
+                    if (move := _shown_move(episode, twin, block)) is None:
+                        made = describe_move(trace.scene, block, twin.support[block])
+                        return _mismatch(episode, line, f"puts {made}", block)
+                    episode = episode.after(1 << move)
+    except ProgramFault as fault:
+        return _mismatch(episode, fault.span.line, f"stops: {fault.message}")
+    return _mismatch(episode, None, "has ended") if episode.todo else None
+
+
+def _by_next_use(blocks: list[int], episode: Episode) -> list[int]:
+    """Blocks that stay put for others to go on, then those that move, in turn, then the rest."""
+    trace = episode.trace
+    bases = [base for move in members(episode.todo) for base in trace.targets[move]]
+    rank = {base: place - len(bases) for place, base in reversed([*enumerate(bases)])}
+    rank |= episode.next_moves()
+    return sorted(blocks, key=lambda block: rank.get(block, len(trace.moves)))
+
+
+def _shown_move(episode: Episode, twin: Twin, block: int) -> int | None:
+    move = episode.next_moves().get(block)
+    if move is None or not episode.allows(1 << move):
+        return None
+    return move if episode.trace.moves[move].support == twin.support[block] else None
+
+
+def _mismatch(
+    episode: Episode, line: int | None, instead: str, block: int | None = None
+) -> Mismatch:
+    trace = episode.trace
+    index = episode.next_moves().get(block, next(members(episode.todo), None))  # pyright: ignore
+    if index is None:
+        shown = f"the demo ends after move {len(trace.moves)}"
+    else:
+        move = trace.moves[index]
+        shown = f"move {index + 1}, at {move.time:.1f} s, puts {trace.describe(move)}"
+    program = f"line {line} of the program" if line else "the program"
+    return Mismatch(
+        trace.scene.source, episode.done.bit_count(), line, f"{shown}, but {program} {instead}"
+    )

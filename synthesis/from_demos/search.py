@@ -1,0 +1,125 @@
+"""Search for the cheapest plan: try the most promising first statements, then solve the rest."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from . import plans as p
+from . import terms as t
+from .plans import Budget, Plan
+from .situation import Reused, Situation, Step
+from .traces import Episodes
+
+MAX_STATEMENTS = 6  # in a row
+MAX_INNER_STATEMENTS = 3
+LEAST_NESTED_COST = p.NESTING_COST + p.MIN_STEP_COST
+
+
+@dataclass(frozen=True)
+class Effort:
+    size: float  # of the largest plan, in bits
+    term_cost: int  # the dearest term that is enumerated
+    beam: int  # first statements that are followed up
+    compound: bool  # whether to try outer loops, branches and open choices
+
+
+class Search:
+    """What it has enumerated serves every later call. Past `deadline`, nothing new is tried."""
+
+    def __init__(self, deadline: float) -> None:
+        self.deadline = deadline
+        self.openings: list[Plan] = []  # good first statements, whether they led on or not
+        self._situations: dict[tuple[Episodes, Reused, Episodes], Situation] = {}
+
+    def best(
+        self, start: Episodes, effort: Effort, cost: float, accept: Callable[[Plan], bool]
+    ) -> Plan | None:
+        """The cheapest plan found that costs less than `cost`, and that `accept` agrees to."""
+        return _Pass(self, start, effort, accept).solve(
+            start, (), Budget(effort.size, cost), MAX_STATEMENTS, effort.compound
+        )
+
+    def situation(self, episodes: Episodes, reused: Reused, start: Episodes) -> Situation:
+        if (key := (episodes, reused, start)) not in self._situations:
+            first = None if (episodes, reused) == (start, ()) else self.situation(start, (), start)
+            self._situations[key] = Situation(episodes, reused, first)
+        return self._situations[key]
+
+
+class _Pass:
+    def __init__(
+        self, search: Search, start: Episodes, effort: Effort, accept: Callable[[Plan], bool]
+    ) -> None:
+        self._search, self._start, self._effort, self._accept = search, start, effort, accept
+
+    def solve(
+        self, episodes: Episodes, reused: Reused, budget: Budget, room: int, compound: bool
+    ) -> Plan | None:
+        """The best plan for `episodes` within `budget`, of at most `room` statements."""
+        if not any(episode.todo for episode in episodes):
+            return Plan() if budget.bits >= 0 else None
+        if not room or budget.bits < p.MIN_STEP_COST or time.monotonic() > self._search.deadline:
+            return None
+        here, best = self._search.situation(episodes, reused, self._start), None
+        is_start = (episodes, reused) == (self._start, ())
+
+        def steps() -> Iterator[Step]:
+            # Each reads `budget` when its turn comes, and so gains from what was found before.
+            yield from here.moving(budget, self._effort.term_cost, self._effort.beam, room == 1)
+            if compound:
+                yield from self._nested(here, reused, lambda: budget)
+                yield from self._branching(here, reused, lambda: budget)
+            if compound and is_start:
+                yield from here.open_choices()
+
+        for step in steps():
+            self._search.openings += [step.plan] * is_start
+            left = budget.minus(step.plan.size, step.plan.open_bits)
+            rest = self.solve(step.remaining, _reusable(step.plan.body), left, room - 1, compound)
+            if rest is not None and (not is_start or self._accept(step.plan.then(rest))):
+                best = step.plan.then(rest)
+                budget = budget.below(best.cost)
+        return best
+
+    def _inner(self, episodes: Episodes, reused: Reused, budget: Budget) -> Plan | None:
+        return self.solve(episodes, reused, budget, MAX_INNER_STATEMENTS, compound=False)
+
+    def _nested(
+        self, here: Situation, reused: Reused, budget: Callable[[], Budget]
+    ) -> Iterator[Step]:
+        loops = here.outer_loops(budget().bits - LEAST_NESTED_COST)
+        for (cost, _, term), split in loops[: 2 * self._effort.beam]:
+            own = Plan((), p.NESTING_COST + cost, split.open_bits)
+            left = budget().minus(own.size + here.reserve(split.moves), own.open_bits)
+            if inner := self._inner(split.rounds, reused, left):
+                loop = p.ForEach(term, inner.body, moment=here.episodes)
+                yield Step(own.then(inner)._replace(body=(loop,)), here.after(split.moves))
+
+    def _branching(
+        self, here: Situation, reused: Reused, budget: Callable[[], Budget]
+    ) -> Iterator[Step]:
+        finished = here.after(tuple(episode.todo for episode in here.episodes))
+        limit = min(self._effort.term_cost - 2, budget().bits - p.IF_COST - p.MIN_STEP_COST)
+        for cost, condition, yes, no in here.branches(int(limit)):
+            own = Plan((), p.IF_COST + cost)
+            reserve = p.MIN_STEP_COST * any(episode.todo for episode in no)
+            if (then := self._inner(yes, reused, budget().minus(own.size + reserve))) is None:
+                continue
+            shared = tuple(x for x in _reusable(then.body) if not t.mentions(x, t.Saved))
+            left = budget().minus(own.size + then.size, then.open_bits)
+            if (otherwise := self._inner(no, shared, left)) is not None:
+                branch = p.Branch(condition, then.body, otherwise.body, moment=here.episodes)
+                yield Step(own.then(then).then(otherwise)._replace(body=(branch,)), finished)
+
+
+def _reusable(body: p.Body) -> Reused:
+    """The tests and the objects of some statements, which the next one may repeat cheaply."""
+    if t.mentions(body, p.ForEach):
+        return ()
+    found = []
+    for part in t.parts(body):
+        if isinstance(part, t.Test | t.Choice | t.Saved):
+            found.append(part)
+        elif isinstance(part, p.Arm) and not isinstance(part.target, t.Given):
+            found.append(part.target)
+    return tuple(dict.fromkeys(found))

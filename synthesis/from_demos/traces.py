@@ -1,0 +1,135 @@
+"""A demo's moves as a partial order, and the part of it that a piece of program must explain."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.tabletop.twin import Twin
+from ...envs.tabletop.twin_rules import SUPPORT, Cells
+from ...envs.tabletop.vocabulary import TABLE
+from .segmentation import Move, Segmentation
+
+
+def members(mask: int) -> Iterator[int]:
+    """The indices of the bits that are set, rising."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Trace:
+    """Sets of moves are bit masks over `moves`.
+
+    Objects are renumbered in the order in which the demo first uses them. Where a program leaves
+    a choice open, the lowest number is then the choice that the demonstrator made.
+    """
+
+    def __init__(self, segmentation: Segmentation) -> None:
+        shown = _in_order_of_use(segmentation)
+        self.scene, self.moves, self.describe = shown.scene, shown.moves, shown.describe
+        self.start = Twin(shown.scene)
+        self.start.support[:] = shown.supports
+        self.all_moves = (1 << len(self.moves)) - 1
+        self.origins: list[list[int]] = []  # for each move, all that was under the block
+        self.targets: list[list[int]] = []  # all that `place` could name to the same effect
+        self.after: list[int] = []  # the moves that must come earlier, directly or not
+        self.uncovered_by: list[int] = []  # the moves that take other blocks off this one first
+        self._follow(list(shown.supports))
+        # Bits that it takes to say which move is next, knowing only the partial order.
+        self.freedom = [
+            math.log2(sum(not after >> index for after in self.after[index:]))
+            for index in range(len(self.moves))
+        ]
+        # The same, knowing only which blocks have yet to move.
+        self.ties = [
+            math.log2(len({move.block for move in self.moves[index:]}))
+            for index in range(len(self.moves))
+        ]
+
+    def _follow(self, supports: list[int]) -> None:
+        touched: list[set[int]] = []
+        for move in self.moves:
+            self.origins.append(_under(supports, supports[move.block]))
+            self.targets.append(_under(supports, move.support))
+            ends = (move.block, supports[move.block], move.support)
+            own = {end for end in ends if end >= 0 and self.scene.objects[end].kind != "bin"}
+            earlier = 0
+            for index, others in enumerate(touched):
+                earlier |= self.after[index] | 1 << index if own & others else 0
+            self.after.append(earlier)
+            self.uncovered_by.append(
+                sum(1 << i for i in members(earlier) if move.block in self.origins[i])
+            )
+            touched.append(own)
+            supports[move.block] = move.support
+
+    def state(self, done: int) -> Cells:
+        state = self.start.state.copy()
+        for index in members(done):
+            state[self.moves[index].block, SUPPORT] = self.moves[index].support
+        return state
+
+    def raw_bits(self, moves: int) -> float:
+        """What it takes to list `moves` with no program: any block, to any place."""
+        kinds = np.array([thing.kind for thing in self.scene.objects])
+        return moves.bit_count() * math.log2((1 + np.sum(kinds == "block")) * len(kinds))
+
+
+class Episode(NamedTuple):
+    """From the state after `done`, exactly the moves `todo` are to be made."""
+
+    trace: Trace
+    done: int
+    todo: int
+    outer: int | None = None  # the object that the enclosing loop has come to
+
+    def after(self, moves: int) -> "Episode":
+        return self._replace(done=self.done | moves, todo=self.todo & ~moves)
+
+    def next_moves(self) -> dict[int, int]:
+        """For each block that is still to move, its next move."""
+        return {self.trace.moves[i].block: i for i in reversed([*members(self.todo)])}
+
+    def still_to_move(self) -> int:
+        """The mask of the blocks that move later in the demo, in this episode or another."""
+        later = members(self.trace.all_moves & ~self.done)
+        return sum({1 << self.trace.moves[index].block for index in later})
+
+    def allows(self, moves: int) -> bool:
+        """Whether `moves` can all be made before any others."""
+        return not any(self.trace.after[i] & ~(self.done | moves) for i in members(moves))
+
+    def starts_with(self, moves: int) -> bool:
+        """Whether the demonstrator did make `moves` before any others."""
+        return self.todo & ((1 << moves.bit_length()) - 1) == moves
+
+
+Episodes = tuple[Episode, ...]
+
+
+def _under(supports: list[int], support: int) -> list[int]:
+    """`support` and all that it stands on, down to a pad or a bin."""
+    chain = [support]
+    while chain[-1] != TABLE and supports[chain[-1]] >= 0:
+        chain.append(supports[chain[-1]])
+    return chain
+
+
+def _in_order_of_use(shown: Segmentation) -> Segmentation:
+    supports, used = list(shown.supports), []
+    for move in shown.moves:
+        origin = _under(supports, supports[move.block])[-1]
+        used += [*_under(supports, move.support), move.block]
+        used += [origin] if origin >= 0 and shown.scene.objects[origin].kind != "block" else []
+        supports[move.block] = move.support
+    order = [*dict.fromkeys(i for i in [*used, *range(len(supports))] if i >= 0)]
+    number = {old: new for new, old in enumerate(order)}
+    return Segmentation(
+        replace(shown.scene, objects=tuple(shown.scene.objects[old] for old in order)),
+        tuple(number.get(shown.supports[old], shown.supports[old]) for old in order),
+        tuple(Move(number[m.block], number.get(m.support, TABLE), m.time) for m in shown.moves),
+    )
