@@ -6,7 +6,6 @@ from ..envs.tabletop.control import ACTION_SIZE, MAX_MOVE, MAX_TURN
 from ..envs.tabletop.kinematics import Array
 from .protocol import HOVER, Command, Detections, Flags, Observation
 
-BRAKING_S = 0.02  # aiming from where the hand will be this much later keeps it from overshooting
 TURN_RADIUS = 0.04  # turns an error of yaw into one of distance, at about a finger's offset
 WITHDRAWAL = 0.015  # a skill ends this far above its goal
 
@@ -79,7 +78,6 @@ def _towards(seen: Observation, height: Array, stay: Flags | None = None) -> Arr
     target[:, 2] = seen.goal[:, 2] + height
     action = np.zeros((len(target), ACTION_SIZE))
     move = target - seen.hand
-    move[:, :2] -= BRAKING_S * seen.velocity[:, :2]
     longest = np.abs(move[:, :2]).max(axis=1, keepdims=True)
     action[:, :2] = move[:, :2] * (MAX_MOVE / np.maximum(longest, MAX_MOVE))
     action[:, 2] = np.clip(move[:, 2], -MAX_MOVE, MAX_MOVE)

@@ -29,50 +29,51 @@ class Readings(NamedTuple):
     motion: Array  # (runs,) speed of the fastest block's corner, m/s
 
 
+class Sims(NamedTuple):
+    """Live views of a batch of simulations, one row for each."""
+
+    qpos: Array
+    qvel: Array
+    ctrl: Array
+    inertia: Array  # MuJoCo's sparse mass matrix
+    blocks: Indices  # which of the scene's objects the free joints belong to
+
+
 @jit
 def command(
-    chain: Chain,
-    qpos: Array,
-    ctrl: Array,
-    sims: Indices,
-    runs: Indices,
-    actions: Array,
-    now: Readings,
-    max_opening: float,
+    chain: Chain, batch: Sims, sims: Indices, runs: Indices, actions: Array, now: Readings
 ) -> None:
     """Set the servos of `sims`, which simulate `runs`, from one action each."""
-    pose, angles = np.empty(4), np.empty(len(chain.joints))
+    count = len(chain.joints)
+    pose, angles, acceleration = np.empty(4), np.empty(count), np.empty(count)
     for row in range(len(sims)):
         sim, run = sims[row], runs[row]
         for k in range(4):
             limit = MAX_MOVE if k < 3 else MAX_TURN
             pose[k] = now.hand[run, k] + min(max(actions[row, k], -limit), limit)
-        for j in range(len(angles)):
-            angles[j] = qpos[sim, chain.joints[j]]
+        for j in range(count):
+            angles[j] = batch.qpos[sim, chain.joints[j]]
         solve(chain, angles, pose, 3)
-        if now.held[run] >= 0:
-            # Lean into the load, as an arm that is told its payload does; it would sink otherwise.
-            weight = GRAVITY * now.masses[run, now.held[run]]
-            jacobian = forward(chain, angles)[1]
-            for j in range(len(angles)):
-                angles[j] += weight * jacobian[2, j] / chain.stiffness[j]
-        for j in range(len(angles)):
-            ctrl[sim, chain.servos[j]] = angles[j]
-        ctrl[sim, chain.gripper] = min(max(actions[row, 4], 0.0), max_opening)
+        # Feed forward the torques for the arm's inertia and for its load. Without them, the heavy
+        # joints trail the light ones, and the hand strays by 3 mm whenever it starts or stops.
+        for j in range(count):
+            move = angles[j] - batch.qpos[sim, chain.joints[j]]
+            speed = move * (1 - math.exp(-CONTROL_PERIOD_S / chain.lag[j])) / CONTROL_PERIOD_S
+            acceleration[j] = (speed - batch.qvel[sim, chain.dofs[j]]) / CONTROL_PERIOD_S
+        weight = GRAVITY * now.masses[run, now.held[run]] if now.held[run] >= 0 else 0.0
+        jacobian = forward(chain, angles)[1]
+        for j in range(count):
+            torque = weight * jacobian[2, j]
+            for other in range(count):
+                torque += batch.inertia[sim, chain.inertia[j, other]] * acceleration[other]
+            batch.ctrl[sim, chain.servos[j]] = angles[j] + torque / chain.stiffness[j]
+        batch.ctrl[sim, chain.gripper] = min(max(actions[row, 4], 0.0), chain.max_opening)
 
 
 @jit
-def measure(
-    chain: Chain,
-    qpos: Array,
-    qvel: Array,
-    ctrl: Array,
-    sims: Indices,
-    runs: Indices,
-    blocks: Indices,
-    now: Readings,
-) -> None:
-    """Refresh `now` for `runs`. `blocks[sim]` lists which of the scene's objects are blocks."""
+def measure(chain: Chain, batch: Sims, sims: Indices, runs: Indices, now: Readings) -> None:
+    """Refresh `now` for `runs`, which `sims` simulate."""
+    qpos, qvel, ctrl, _, blocks = batch
     angles, count = np.empty(len(chain.joints)), blocks.shape[1]
     for row in range(len(sims)):
         sim, run = sims[row], runs[row]
@@ -83,7 +84,7 @@ def measure(
             now.hand[run, k] = frame[k, 3] if k < 3 else math.atan2(frame[1, 0], frame[0, 0])
             now.velocity[run, k] = 0.0
             for j in range(len(angles)):
-                now.velocity[run, k] += jacobian[k if k < 3 else 5, j] * qvel[sim, chain.joints[j]]
+                now.velocity[run, k] += jacobian[k if k < 3 else 5, j] * qvel[sim, chain.dofs[j]]
         now.opening[run] = 0.0
         for finger in chain.fingers:
             now.opening[run] += qpos[sim, finger]

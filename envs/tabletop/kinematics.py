@@ -26,11 +26,15 @@ class Chain(NamedTuple):
     home: Array  # (joints,) radians
     limits: Array  # (joints, 2) radians
     stiffness: Array  # (joints,) of the servos, N m/rad
+    lag: Array  # (joints,) their damping over their stiffness, seconds
     hand: Array  # (3,)
     joints: Indices  # into qpos
+    dofs: Indices  # into qvel
+    inertia: Indices  # (joints, joints) into the sparse mass matrix
     fingers: Indices  # into qpos
     servos: Indices  # into ctrl
     gripper: int  # into ctrl
+    max_opening: float
 
 
 @jit

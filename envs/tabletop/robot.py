@@ -44,17 +44,29 @@ class Robot:
         on_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
         servos = [np.flatnonzero(on_joint & (model.actuator_trnid[:, 0] == j))[0] for j in joints]
         limited = model.jnt_limited[joints, None]
+        dofs, stiffness = (
+            model.jnt_dofadr[joints].astype(np.int64),
+            model.actuator_gainprm[servos, 0],
+        )
+        damping = model.dof_damping[dofs] - model.actuator_biasprm[servos, 2]
+        # A dof's row of the mass matrix lists its ancestors, from the base on, and then itself.
+        order = np.arange(len(joints))
+        inertia = model.M_rowadr[np.maximum.outer(dofs, dofs)] + np.minimum.outer(order, order)
         return Chain(
             axes=data.xaxis[joints],
             anchors=data.xanchor[joints],
             home=data.qpos[model.jnt_qposadr[joints]],
             limits=np.where(limited, model.jnt_range[joints], [-np.inf, np.inf]),
-            stiffness=model.actuator_gainprm[servos, 0],
+            stiffness=stiffness,
+            lag=damping / stiffness,
             hand=data.site(self.hand).xpos.copy(),
             joints=model.jnt_qposadr[joints].astype(np.int64),
+            dofs=dofs,
+            inertia=inertia.astype(np.int64),
             fingers=np.array([model.joint(name).qposadr[0] for name in self.fingers], np.int64),
             servos=np.array(servos, np.int64),
             gripper=model.actuator(self.gripper).id,
+            max_opening=self.max_opening,
         )
 
     @cached_property

@@ -10,12 +10,13 @@ import numpy as np
 from mujoco.batch import Batch, SimulationError
 from numpy.typing import ArrayLike
 
-from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, command, measure
+from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, Sims, command, measure
 from .kinematics import Array, Indices
 from .model import build_model, mass_of, robot_of
 from .scene import Scene
 
 _NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
+_POSITION_STAGE = mujoco.mjtStage.mjSTAGE_POS.value  # as far as the mass matrix
 
 
 class World:
@@ -116,7 +117,7 @@ class World:
     def qpos(self, run: int) -> Array:
         """A live view of a run's joint positions: the arm's, then seven for each block."""
         group, sim = self._locate(run)
-        return group.qpos[sim]
+        return group.views.qpos[sim]
 
     def _indices(self, runs: ArrayLike | None) -> Indices:
         return self._all if runs is None else np.asarray(runs, np.int64)
@@ -142,28 +143,29 @@ class _Group:
     def __init__(self, scenes: list[Scene], threads: int) -> None:
         self.robot = robot_of(scenes[0])
         self.models = [build_model(scene) for scene in scenes]
-        self.blocks = np.array([_blocks(scene) for scene in scenes], np.int64)
         self.batch = Batch(self.models[0], len(scenes), min(threads, len(scenes)), persistent=True)
         self.batch.set_models(self.models)
-        self.qpos, self.qvel, self.ctrl = map(self.batch.bind, ("qpos", "qvel", "ctrl"))
+        qpos, qvel, ctrl, inertia = map(self.batch.bind, ("qpos", "qvel", "ctrl", "M"))
+        blocks = np.array([_blocks(scene) for scene in scenes], np.int64)
+        self.views = Sims(qpos, qvel, ctrl, inertia, blocks)
         self.substeps = round(CONTROL_PERIOD_S / self.models[0].opt.timestep)
 
     def load(self, sims: Indices, scenes: list[Scene]) -> None:
         for sim, scene in zip(sims, scenes, strict=True):
-            self.models[sim], self.blocks[sim] = build_model(scene), _blocks(scene)
+            self.models[sim], self.views.blocks[sim] = build_model(scene), _blocks(scene)
         self.batch.set_models(self.models)
 
     def go_home(self, sims: Indices) -> None:
-        self.batch.reset(sims, self.models[0].key(self.robot.home).id, _NO_STAGE)
+        self.batch.reset(sims, self.models[0].key(self.robot.home).id, _POSITION_STAGE)
 
     def restore(self, sim: int, state: Array) -> None:
         self.batch.reset([sim], stage=_NO_STAGE)
         self.batch.state[sim] = state
+        self.batch.forward([sim], _POSITION_STAGE)
 
     def step(self, sims: Indices, runs: Indices, actions: Array, now: Readings) -> np.ndarray:
         """Returns which of `sims` diverged."""
-        robot = self.robot
-        command(robot.chain, self.qpos, self.ctrl, sims, runs, actions, now, robot.max_opening)
+        command(self.robot.chain, self.views, sims, runs, actions, now)
         with contextlib.suppress(SimulationError):  # `status` says which ones raised it
             self.batch.step(sims, self.substeps)
         # MuJoCo resets a simulation that blows up, and only its warning counters tell.
@@ -172,7 +174,7 @@ class _Group:
         return diverged
 
     def measure(self, sims: Indices, runs: Indices, now: Readings) -> None:
-        measure(self.robot.chain, self.qpos, self.qvel, self.ctrl, sims, runs, self.blocks, now)
+        measure(self.robot.chain, self.views, sims, runs, now)
 
 
 def _blocks(scene: Scene) -> list[int]:
