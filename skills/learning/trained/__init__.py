@@ -1,0 +1,1 @@
+"""Weights from `armlet train meta`. Each file holds its own command and seed."""
