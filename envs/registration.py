@@ -3,16 +3,22 @@
 import gymnasium
 
 _TABLETOP = f"{__package__}.tabletop.gym_env"
-_TABLETOP_TASKS = {"armlet/Lift-v0": "lift", "armlet/Bin-v0": "bin", "armlet/Stack-v0": "stack"}
+_TABLETOP_TASKS = {  # task, blocks and steps
+    "armlet/Lift-v0": ("lift", 1, 100),
+    "armlet/PickPlace-v0": ("stack", 1, 200),
+    "armlet/Bin-v0": ("bin", 3, 600),
+    "armlet/Stack-v0": ("stack", 3, 600),
+}
 
 
 def register_envs() -> None:
     """Register every id that is not registered yet."""
-    for name, task in _TABLETOP_TASKS.items():
+    for name, (task, blocks, steps) in _TABLETOP_TASKS.items():
         if name not in gymnasium.registry:
             gymnasium.register(
                 name,
                 entry_point=f"{_TABLETOP}:TabletopEnv",
                 vector_entry_point=f"{_TABLETOP}:TabletopVectorEnv",
-                kwargs={"task": task},
+                max_episode_steps=steps,
+                kwargs={"task": task, "blocks": blocks},
             )

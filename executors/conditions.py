@@ -28,8 +28,8 @@ class Ledger:
         """What `place(target)` puts a block right on or in; None for the table."""
         return None if target == TABLE else self.twin.ask("top", target)
 
-    def misplacement(self, target: int, positions: Array, held: int | None) -> str | None:
-        """How the block that was in hand has missed `target`, or None, and then it is entered."""
+    def put(self, target: int, positions: Array, held: int | None) -> str | None:
+        """Enter the block in hand as placed on `target`; or, if it is not there, say so."""
         block, after = self.twin.held, self.twin.copy()
         assert block is not None
         after.act("place", target)

@@ -105,31 +105,42 @@ class Episode:
             if self._held == block:
                 return
             yield from self._rest()
+            self._check_bystanders("pick", block)
         raise _Stop("pick", f"it did not get hold of {name}{self._tries}")
 
     def _place(self, target: int) -> Steps[None]:
-        ledger, block, stop = self._ledger, self._ledger.twin.held, None
+        block = self._ledger.twin.held
         assert block is not None
-        for attempt in range(self._attempts):
-            self.retries += attempt > 0
-            if self._held != block:
-                yield from self._grasp(block)
-            goal = self._plan("place", block, lambda s: plan_place(s, ledger.surface(target)))
-            yield from self._call(transition_into("place"), goal)
-            if self._held != block:
-                stop = _Stop(transition_into("place"), f"it dropped {ledger.twin.name(block)}")
-                yield from self._rest()
-                continue
-            yield from self._call("place", goal)
-            if not ledger.misplacement(target, self._positions, self._held):
+        miss = yield from self._try_to_place(block, target)
+        for _ in range(self._attempts - 1):
+            if miss is None:
                 return
-            yield from self._rest()  # it may still have been falling
-            if not (problem := ledger.misplacement(target, self._positions, self._held)):
-                return
-            stop = _Stop("place", problem)
+            self.retries += 1
+            if self._held != block:
+                try:
+                    yield from self._grasp(block)
+                except _Stop as stop:
+                    raise _Stop(miss.module, f"{miss.reason}, and then {stop.reason}") from stop
+            miss = yield from self._try_to_place(block, target)
+        if miss:
+            raise _Stop(miss.module, miss.reason + self._tries)
+
+    def _try_to_place(self, block: int, target: int) -> Steps[_Stop | None]:
+        """Gives what went wrong, if it is something that another try may put right."""
+        ledger, transition = self._ledger, transition_into("place")
+        goal = self._plan("place", block, lambda space: plan_place(space, ledger.surface(target)))
+        yield from self._call(transition, goal)
+        if self._held != block:
+            yield from self._rest()
+            self._check_bystanders(transition, block)
+            return _Stop(transition, f"it dropped {ledger.twin.name(block)}")
+        yield from self._call("place", goal)
+        if ledger.put(target, self._positions, self._held):
+            yield from self._rest()  # it may still be falling
             self._check_bystanders("place", block)
-        assert stop is not None
-        raise _Stop(stop.module, stop.reason + self._tries)
+            if problem := ledger.put(target, self._positions, self._held):
+                return _Stop("place", problem)
+        return None
 
     def _finish(self) -> Steps[None]:
         yield from self._rest(rise=HOVER if self.calls else 0.0)

@@ -88,8 +88,8 @@ def _run_batch(
         Episode(program, rollout, run, modules, stream, retries)
         for run, stream in enumerate(streams)
     ]
-    camera = _Frames(world) if trace else None
-    rollout.play({run: episode.script() for run, episode in enumerate(episodes)}, camera)
+    frames = _Frames(world) if trace else None
+    rollout.play({run: episode.script() for run, episode in enumerate(episodes)}, frames)
     for run, (scene, episode) in enumerate(zip(world.scenes, episodes, strict=True)):
         positions = (world.now.poses[run, : len(scene.objects), :3].round(6) + 0.0).tolist()
         yield Run(
@@ -99,7 +99,7 @@ def _run_batch(
             sim_seconds=round(int(world.steps[run]) * CONTROL_PERIOD_S, 6),
             retries=episode.retries,
             calls=tuple(episode.calls),
-            trace=camera and camera.trace(run),
+            trace=frames and frames.trace(run),
         )
 
 
@@ -121,5 +121,5 @@ class _Frames:
     def trace(self, run: int) -> Trace:
         rows, count = np.array(self._rows[run]), len(self._world.scenes[run].objects)
         hand, positions, qpos = np.split(rows, [4, 4 + 3 * count], axis=1)
-        times = np.arange(len(rows)) * CONTROL_PERIOD_S
+        times = np.arange(len(rows), dtype=np.float64) * CONTROL_PERIOD_S
         return Trace(times, positions.reshape(len(rows), count, 3), hand, qpos)

@@ -60,7 +60,7 @@ class Workspace:
         return parts
 
     def wrist_yaw(self, yaw: float, x: float, y: float) -> float:
-        """The nearest hand yaw that grips along the same line, and that the wrist can hold there."""
+        """The nearest hand yaw that grips along the same line, and that the wrist allows there."""
         bearing = math.atan2(y, x)
         options = [
             bearing + math.remainder(yaw - bearing, math.pi) + k * math.pi for k in (-1, 0, 1)

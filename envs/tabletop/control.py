@@ -85,17 +85,17 @@ def measure(chain: Chain, batch: Sims, sims: Indices, runs: Indices, now: Readin
             now.velocity[run, k] = 0.0
             for j in range(len(angles)):
                 now.velocity[run, k] += jacobian[k if k < 3 else 5, j] * qvel[sim, chain.dofs[j]]
-        now.opening[run] = 0.0
+        opening, grip = 0.0, float(ctrl[sim, chain.gripper])
         for finger in chain.fingers:
-            now.opening[run] += qpos[sim, finger]
-        now.grip[run], now.held[run], now.motion[run] = ctrl[sim, chain.gripper], -1, 0.0
+            opening += float(qpos[sim, finger])
+        now.opening[run], now.grip[run], now.held[run], now.motion[run] = opening, grip, -1, 0.0
         for slot in range(count):
             block = blocks[sim, slot]
-            pose, size = now.poses[run, block], now.sizes[run, block]
+            pose, size = now.poses[run, block], float(now.sizes[run, block])
             _read_pose(qpos[sim, qpos.shape[1] - 7 * (count - slot) :], pose)
             speed = _corner_speed(qvel[sim, qvel.shape[1] - 6 * (count - slot) :], size)
             now.motion[run] = max(now.motion[run], speed)
-            if _is_squeezed(pose, size, now.hand[run], now.opening[run], now.grip[run]):
+            if _is_squeezed(pose, size, now.hand[run], opening, grip):
                 now.held[run] = block
 
 

@@ -22,7 +22,6 @@ Observations = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 
-STEPS_PER_BLOCK = 150
 OBSERVATION_BOUND = 20.0
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD_S)}
@@ -38,7 +37,6 @@ class _Episodes:
         blocks: int = 1,
         reward: Literal["sparse", "dense"] = "sparse",
         robot: str = "panda",
-        max_episode_steps: int | None = None,
         threads: int | None = None,
     ) -> None:
         for what, given, known in (("task", task, TASKS), ("reward", reward, ("sparse", "dense"))):
@@ -48,7 +46,6 @@ class _Episodes:
         if not 1 <= blocks <= most:
             raise InputError(f"the task {task!r} takes from 1 to {most} blocks, not {blocks}")
         self._task, self._blocks, self._dense = TASKS.index(task), blocks, reward == "dense"
-        self._max_steps = max_episode_steps or STEPS_PER_BLOCK * blocks
         pads, bins = int(task == "stack"), int(task == "bin")
         self._sample = SceneSampler(blocks=blocks, pads=pads, bins=bins, robot=robot)
         self.world = World([self._sample(np.random.default_rng(0))] * count, threads)
@@ -69,13 +66,12 @@ class _Episodes:
         seen = observe(self.world.now)
         return np.minimum(np.maximum(seen, -OBSERVATION_BOUND), OBSERVATION_BOUND)
 
-    def step(self, actions: ArrayLike, runs: ArrayLike | None = None) -> tuple[Array, Flags, Flags]:
-        """Rewards, successes and truncations, of all runs. A divergence truncates its episode."""
+    def step(self, actions: ArrayLike, runs: ArrayLike | None = None) -> tuple[Array, Flags]:
+        """The rewards and the successes of all runs."""
         world = self.world
         world.step(actions * self._scale + self._centre, runs)
         success, remaining = judge(world.now, self._task, self._blocks)
-        truncated = ~success & (world.diverged | (world.steps >= self._max_steps))
-        return success - self._dense * remaining, success, truncated
+        return success - self._dense * remaining, success
 
     def draw(self, run: int) -> NDArray[np.uint8]:
         if run not in self._cameras:
@@ -106,10 +102,10 @@ class TabletopEnv(gymnasium.Env):
         return self._episodes.observe()[0], {}
 
     def step(self, action: ArrayLike) -> tuple[Observations, float, bool, bool, Info]:
-        reward, success, truncated = self._episodes.step(np.asarray(action)[None])
+        reward, success = self._episodes.step(np.asarray(action)[None])
         info = {"is_success": bool(success[0]), "diverged": bool(self.world.diverged[0])}
         seen = self._episodes.observe()[0]
-        return seen, float(reward[0]), info["is_success"], bool(truncated[0]), info
+        return seen, float(reward[0]), info["is_success"], info["diverged"], info
 
     def render(self) -> Any:
         return self._episodes.draw(0) if self.render_mode else None
@@ -124,8 +120,14 @@ class TabletopVectorEnv(VectorEnv):
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
-        self, num_envs: int, task: Task, render_mode: str | None = None, **options: Any
+        self,
+        num_envs: int,
+        task: Task,
+        render_mode: str | None = None,
+        max_episode_steps: float = np.inf,
+        **options: Any,
     ) -> None:
+        self._max_steps = max_episode_steps
         self._episodes = episodes = _Episodes(num_envs, task, **options)
         self.num_envs, self.render_mode, self.world = num_envs, render_mode, episodes.world
         self.single_action_space = episodes.action_space
@@ -146,12 +148,11 @@ class TabletopVectorEnv(VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Array, Flags, Flags, Info]:
         going = ~self._ended
-        reward, success, truncated = self._episodes.step(
-            np.asarray(actions)[going], *going.nonzero()
-        )
+        reward, success = self._episodes.step(np.asarray(actions)[going], *going.nonzero())
         if not going.all():
             self._restart(~going)
-        success, truncated = success & going, truncated & going
+        success &= going
+        truncated = self.world.diverged | (self.world.steps >= self._max_steps)
         self._ended = success | truncated
         info = {"is_success": success.copy(), "diverged": self.world.diverged.copy()}
         info |= {f"_{key}": going for key in info}
