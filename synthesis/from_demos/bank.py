@@ -8,11 +8,13 @@ from functools import cache
 from typing import NamedTuple
 
 from ...dsl.vocabulary import Perception
+from ...envs.tabletop.scene import COLORS
 from ...envs.tabletop.vocabulary import TABLETOP
 from . import terms as t
 from .rows import Rows
 
 MAX_THRESHOLDS = 12
+MAX_INTERSECTED = 200
 MAX_TERMS = 150_000  # no dearer terms are made once there are this many
 
 
@@ -56,6 +58,22 @@ class Bank:
             self._grow(self.limit)
         return itertools.takewhile(lambda entry: entry.cost <= limit, self.entries)
 
+    def intersections(self, target: int, limit: int) -> Iterator[Entry]:
+        """Lists equal to `target` that join the tests of two entries, and so reach past `limit`."""
+        wider = (e for e in self.up_to(limit) if not target & ~e.value and e.value != target)
+        wheres = [(e.cost, e.value, e.term) for e in wider if isinstance(e.term, t.Where)]
+        pairs = itertools.combinations(wheres[:MAX_INTERSECTED], 2)
+        joined = [
+            Entry(
+                cost + more - t.KIND_COST[one.kind],
+                target,
+                t.Where(one.kind, one.tests + other.tests),
+            )
+            for (cost, value, one), (more, mask, other) in pairs
+            if value & mask == target
+        ]
+        return iter(sorted(joined, key=lambda entry: entry.cost)[:1])
+
     def conditions(self, limit: int) -> list[tuple[int, int, t.Condition]]:
         """The cheapest condition for each way to split the rows: (cost, flags, condition)."""
         rows, found = self.rows, {}
@@ -66,7 +84,8 @@ class Bank:
             for subject_cost in range(1, cost):
                 for _, subject, term in self._anchors[subject_cost]:
                     kind = t.kind_of(term)
-                    tests_cost = cost - subject_cost + t.KIND_COST.get(kind, 0) + t.CLAUSE_COST
+                    tests_cost = cost - subject_cost + t.KIND_COST.get(kind, 0)
+                    tests_cost += t.CLAUSE_COST * isinstance(term, t.Given)
                     for value, where in self._wheres[kind, tests_cost]:
                         if (flags := rows.any(value & subject)) not in found:
                             found[flags] = cost, t.Passes(term, where.tests)
@@ -86,9 +105,13 @@ class Bank:
             yield t.GIVEN_COST["outer"], t.Given("outer", f"{kind}s")
         traces = dict.fromkeys(row.episode.trace for row in self.rows.rows)
         things = [thing for trace in traces for thing in trace.scene.objects]
-        for color in sorted({thing.color for thing in things}):
+        # Of two colors that fit equally, the one that people name first is the better guess.
+        colors = {thing.color for thing in things}
+        for color in (*(c for c in COLORS if c in colors), *sorted(colors - {*COLORS})):
             yield t.COLOR_COST, t.Has("color", "==", color)
         yield t.CLEAR_COST, t.Is("clear")
+        yield t.LOOSE_COST, t.LOOSE
+        yield t.STACKED_COST, t.STACKED
         sizes = sorted({thing.size for thing in things if thing.kind == "block"})
         widest = sorted(itertools.pairwise(sizes), key=lambda gap: gap[0] - gap[1])
         for below, above in widest[:MAX_THRESHOLDS]:
@@ -192,7 +215,7 @@ class Bank:
                 return _kinds_related(role, t.kind_of(other), kinds)
             case t.Negated(inner):
                 return self._askable(inner)
-            case t.Either(one, other):
+            case t.Either(one, other) | t.Both(one, other):
                 return _common(self._askable(one), self._askable(other))
         return kinds
 

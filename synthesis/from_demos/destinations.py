@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import terms as t
 from .bank import Bank, Entry, Seed
-from .plans import CHOICE_WEIGHT, IF_COST, Arm, Budget, Rule
+from .plans import CHOICE_WEIGHT, IF_COST, Arm, Budget, Rule, scene_condition_limit
 from .rows import Row, Rows
 from .traces import Episodes, members
 
@@ -44,7 +44,7 @@ class Destinations:
         self._accepted = rows.join(rows.mask(e.trace.targets[index]) for e, index in pairs)
         self._flag = {move: 1 << row * rows.width for row, move in enumerate(moves)}
         self._bank = Bank(rows, seeds)
-        self._limit = 0
+        self._limit, self._scene_limit = 0, scene_condition_limit(episodes)
         self._targets: list[_Target] = []
         self._conditions: list[tuple[int, int, t.Condition]] | None = None
         self._singles: dict[int, Found | None] = {}
@@ -112,7 +112,11 @@ class Destinations:
             if cost <= limit and t.is_list(term):
                 yield OWN_EXISTENCE_COST, self._rows.any(value), t.Exists(term), target
         if self._conditions is None:
-            self._conditions = self._bank.conditions(self._limit - t.CLAUSE_COST)
+            self._conditions = [
+                (cost, holds, condition)
+                for cost, holds, condition in self._bank.conditions(self._limit - t.CLAUSE_COST)
+                if cost <= self._scene_limit or t.BLOCK in t.parts(condition)
+            ]
         for cost, holds, condition in self._conditions:
             if cost > limit:
                 return

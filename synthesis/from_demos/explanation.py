@@ -6,8 +6,9 @@ from ...dsl.machine import Machine, ProgramFault
 from ...dsl.program import Program
 from ...dsl.vocabulary import Action, Perception
 from ...envs.tabletop.twin import Twin
+from ...errors import JobError
 from .segmentation import describe_move
-from .traces import Episode, Trace, members
+from .traces import Episode, Trace, members, renumbered, under
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,29 @@ def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
     except ProgramFault as fault:
         return _mismatch(episode, fault.span.line, f"stops: {fault.message}")
     return _mismatch(episode, None, "has ended") if episode.todo else None
+
+
+def depends_on_order(program: Program, trace: Trace) -> bool:
+    """Whether blocks end in other places if the scene lists its objects in another order.
+
+    Raises `JobError` if the program then fails.
+    """
+    listed = [*range(len(trace.scene.objects))]
+    differs = False
+    for order in (listed[::-1], listed[1::2] + listed[::2]):
+        shown = renumbered(trace.shown, order)
+        twin = shown.twin()
+        for count, _ in enumerate(twin.run(program)):
+            if count > 4 * len(shown.moves) + 2 * len(listed):
+                raise JobError("the program makes far more moves than the demo")
+        differs |= _bases(twin) != _bases(shown.twin(len(shown.moves)))
+    return differs
+
+
+def _bases(twin: Twin) -> list[int]:
+    """For each object, the pad, the bin or the block on the table that its stack rests on."""
+    supports = twin.support.tolist()
+    return [under(supports, index)[-1] for index in range(len(supports))]
 
 
 def _by_next_use(blocks: list[int], episode: Episode) -> list[int]:

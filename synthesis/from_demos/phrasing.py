@@ -77,7 +77,7 @@ def condition(test: t.Condition, names: Names) -> s.Expression:
     if isinstance(test, t.Exists):
         return call("any", expression(test.term, names))
     subject = expression(test.subject, names)
-    return _all_of([_test(part, subject, names) for part in test.tests])
+    return _joined("and", [_test(part, subject, names) for part in test.tests])
 
 
 def _also_naming(name: str, names: Names) -> Names:
@@ -90,7 +90,7 @@ def _select(
     """`tests` speak of the member as `name`, which is kept only where it cannot be left out."""
     if not tests and not key:
         return s.Name(kind)
-    test = _without_subject(_all_of(tests), s.Name(name)) if tests else None
+    test = _without_subject(_joined("and", tests), s.Name(name)) if tests else None
     alias = s.Name(name) if test and s.Name(name) in test.walk() else None
     order = s.Name(key.attribute) if key else None
     return s.Selection(s.Name(kind), alias, test, order, bool(key and key.descending))
@@ -109,8 +109,12 @@ def _without_subject(node: s.Expression, subject: s.Name) -> s.Expression:
     return node
 
 
-def _all_of(tests: list[s.Expression]) -> s.Expression:
-    return s.Binary(_all_of(tests[:-1]), "and", tests[-1]) if len(tests) > 1 else tests[0]
+def _joined(operator: s.Operator, tests: list[s.Expression]) -> s.Expression:
+    """The tests, joined from the left so that they need no brackets."""
+    *others, last = tests
+    if others and isinstance(last, s.Binary) and last.operator == operator:
+        return _joined(operator, [*others, last.left, last.right])
+    return s.Binary(_joined(operator, others), operator, last) if others else last
 
 
 def _attribute(subject: s.Expression, word: str | None, *others: s.Expression) -> s.Expression:
@@ -131,7 +135,9 @@ def _test(test: t.Test, x: s.Expression, names: Names) -> s.Expression:
         case t.Negated(inner):
             return negated(_test(inner, x, names))
         case t.Either(one, other):
-            return s.Binary(_test(one, x, names), "or", _test(other, x, names))
+            return _joined("or", [_test(one, x, names), _test(other, x, names)])
+        case t.Both(one, other):
+            return s.Binary(_test(one, x, names), "and", _test(other, x, names))
         case t.Related():
             return _related(test, x, names)
 

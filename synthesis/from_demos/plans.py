@@ -10,6 +10,9 @@ STEP_COST = 2  # a `for` loop, or a single move
 WHILE_COST = 5
 NESTING_COST = 3
 IF_COST = 3
+LATE_IF_COST = 3  # a condition on a scene that the program has already changed
+MIRROR_COST = 3  # an `else` that repeats the `if` with other colors
+GUARD_COST = 0  # an `if` with no `else` costs only its condition
 KEY_COST = {"size": 4, "level": 5}
 MIN_STEP_COST = 4  # no statement that moves a block is cheaper
 
@@ -18,7 +21,19 @@ MIN_STEP_COST = 4  # no statement that moves a block is cheaper
 ORDER_WEIGHT = 0.65  # the order of moves; an order is kept if chance gives it under 1% of the time
 STACKING_WEIGHT = 1.5  # the order of moves, where it shows in the result
 CHOICE_WEIGHT = 2.5  # which block is moved, or where it goes
+ORDER_DEPENDENCE_COST = 4  # for each demo whose outcome the program leaves to the order of objects
 REORDER_COST = 2  # for each demo whose order differs from the program's, harmlessly
+
+
+def scene_condition_limit(episodes: Episodes) -> int:
+    """The dearest condition on a whole scene. Among dearer ones, some fit any demos by chance."""
+    return 5 + int(0.7 * len(episodes))
+
+
+def term_limit(episodes: Episodes) -> int:
+    """The dearest term, for the same reason: each block shown is about one bit of evidence."""
+    kinds = [thing.kind for episode in episodes for thing in episode.trace.scene.objects]
+    return 10 + int(0.55 * kinds.count("block"))
 
 
 class Key(NamedTuple):

@@ -119,6 +119,8 @@ class Rows:
                 return self._all_cells & ~self.value(test)
             case t.Either(one, other):
                 return self.value(one) | self.value(other)
+            case t.Both(one, other):
+                return self.value(one) & self.value(other)
 
     def answers(self, word: str) -> NDArray[np.int64]:
         """The twin's answers to a perception: (rows, x, y)."""

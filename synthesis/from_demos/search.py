@@ -14,6 +14,8 @@ MAX_STATEMENTS = 6  # in a row
 MAX_INNER_STATEMENTS = 3
 LEAST_NESTED_COST = p.NESTING_COST + p.MIN_STEP_COST
 
+Confirm = Callable[[Plan], Plan | None]  # has the last word on a whole plan, and on its cost
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -31,11 +33,9 @@ class Search:
         self.openings: list[Plan] = []  # good first statements, whether they led on or not
         self._situations: dict[tuple[Episodes, Reused, Episodes], Situation] = {}
 
-    def best(
-        self, start: Episodes, effort: Effort, cost: float, accept: Callable[[Plan], bool]
-    ) -> Plan | None:
-        """The cheapest plan found that costs less than `cost`, and that `accept` agrees to."""
-        return _Pass(self, start, effort, accept).solve(
+    def best(self, start: Episodes, effort: Effort, cost: float, confirm: Confirm) -> Plan | None:
+        """The cheapest plan found that costs less than `cost`."""
+        return _Pass(self, start, effort, confirm).solve(
             start, (), Budget(effort.size, cost), MAX_STATEMENTS, effort.compound
         )
 
@@ -47,10 +47,8 @@ class Search:
 
 
 class _Pass:
-    def __init__(
-        self, search: Search, start: Episodes, effort: Effort, accept: Callable[[Plan], bool]
-    ) -> None:
-        self._search, self._start, self._effort, self._accept = search, start, effort, accept
+    def __init__(self, search: Search, start: Episodes, effort: Effort, confirm: Confirm) -> None:
+        self._search, self._start, self._effort, self._confirm = search, start, effort, confirm
 
     def solve(
         self, episodes: Episodes, reused: Reused, budget: Budget, room: int, compound: bool
@@ -76,9 +74,10 @@ class _Pass:
             self._search.openings += [step.plan] * is_start
             left = budget.minus(step.plan.size, step.plan.open_bits)
             rest = self.solve(step.remaining, _reusable(step.plan.body), left, room - 1, compound)
-            if rest is not None and (not is_start or self._accept(step.plan.then(rest))):
-                best = step.plan.then(rest)
-                budget = budget.below(best.cost)
+            whole = rest and step.plan.then(rest)
+            whole = whole and self._confirm(whole) if is_start else whole
+            if whole and whole.cost <= budget.cost:
+                best, budget = whole, budget.below(whole.cost)
         return best
 
     def _inner(self, episodes: Episodes, reused: Reused, budget: Budget) -> Plan | None:
@@ -99,17 +98,26 @@ class _Pass:
         self, here: Situation, reused: Reused, budget: Callable[[], Budget]
     ) -> Iterator[Step]:
         finished = here.after(tuple(episode.todo for episode in here.episodes))
-        limit = min(self._effort.term_cost - 2, budget().bits - p.IF_COST - p.MIN_STEP_COST)
+        limit = min(self._effort.term_cost - 2, budget().bits - p.GUARD_COST - p.MIN_STEP_COST)
         for cost, condition, yes, no in here.branches(int(limit)):
-            own = Plan((), p.IF_COST + cost)
+            one_sided = not all(any(episode.todo for episode in side) for side in (yes, no))
+            late = p.LATE_IF_COST * any(episode.done for episode in here.episodes)
+            own = Plan((), cost + late + (p.GUARD_COST if one_sided else p.IF_COST))
             reserve = p.MIN_STEP_COST * any(episode.todo for episode in no)
             if (then := self._inner(yes, reused, budget().minus(own.size + reserve))) is None:
                 continue
             shared = tuple(x for x in _reusable(then.body) if not t.mentions(x, t.Saved))
             left = budget().minus(own.size + then.size, then.open_bits)
             if (otherwise := self._inner(no, shared, left)) is not None:
+                if _shape(then.body) == _shape(otherwise.body):
+                    otherwise = otherwise._replace(size=p.MIRROR_COST)
                 branch = p.Branch(condition, then.body, otherwise.body, moment=here.episodes)
                 yield Step(own.then(then).then(otherwise)._replace(body=(branch,)), finished)
+
+
+def _shape(body: p.Body) -> list[object]:
+    """What stays of some statements when the values that they test for are left out."""
+    return [(type(x), getattr(x, "role", None), getattr(x, "word", None)) for x in t.parts(body)]
 
 
 def _reusable(body: p.Body) -> Reused:

@@ -1,5 +1,6 @@
 """Segment a demo into moves: which block went onto, or into, what."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from ...envs.tabletop.demo import Demo, Track
 from ...envs.tabletop.layout import layout_problem
 from ...envs.tabletop.scene import Point, Scene, SceneObject
 from ...envs.tabletop.support import NOTHING, TOLERANCE, support_of
+from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.vocabulary import TABLE
 from ...errors import InputError
 from .rests import Rest, find_rests, follow_hand, tracking_noise
@@ -31,6 +33,14 @@ class Segmentation:
     scene: Scene  # as the demo starts; its `source` is the demo's
     supports: tuple[int, ...]  # what each object rests on then
     moves: tuple[Move, ...]
+
+    def twin(self, moves: int = 0) -> Twin:
+        """The state after so many of the moves."""
+        twin = Twin(self.scene)
+        twin.support[:] = self.supports
+        for move in self.moves[:moves]:
+            twin.support[move.block] = move.support
+        return twin
 
     def describe(self, move: Move) -> str:
         return describe_move(self.scene, move.block, move.support)
@@ -63,7 +73,7 @@ def segment(demo: Demo) -> Segmentation:
     arrivals = [
         (_under_way(tracks[block], before, rest), block, rest, rest is spells[-1])
         for block, spells in enumerate(rests)
-        for before, rest in zip(spells, spells[1:], strict=False)
+        for before, rest in itertools.pairwise(spells)
         if tracks[block].kind == "block"
     ]
     for time, block, rest, is_last in sorted(arrivals, key=lambda arrival: arrival[:2]):

@@ -88,7 +88,9 @@ class Situation:
     def branches(self, limit: int) -> Iterator[tuple[int, t.Condition, Episodes, Episodes]]:
         """For each way to part the episodes in two, the cheapest condition, by rising cost."""
         rows, tried = self.bank.rows, set[int]()
-        for cost, flags, condition in self.bank.conditions(limit):
+        for cost, flags, condition in self.bank.conditions(
+            min(limit, p.scene_condition_limit(self.episodes))
+        ):
             if flags not in tried:
                 tried |= {flags, rows.every_row & ~flags}
                 pairs = [*zip(self.episodes, rows.split(flags), strict=True)]
@@ -129,6 +131,8 @@ class Situation:
                 if isinstance(entry.term, t.Where):
                     yield from self._picks.loops(entry)
                 yield from self._picks.single(entry)
+        for entry in self.bank.intersections(self._picks.to_move, limit):
+            yield from self._picks.loops(entry)
         if self._start and self.episodes[0].outer is None:
             then = self.bank.rows.at(self._start.episodes)
             for cost, _, term in self._start.bank.up_to(

@@ -65,12 +65,12 @@ class Picks:
     def __init__(self, episodes: Episodes, rows: Rows) -> None:
         self._episodes, self._rows = episodes, rows
         self._next = [episode.next_moves() for episode in episodes]
-        self._to_move = rows.join(rows.mask(blocks) for blocks in self._next)
+        self.to_move = rows.join(rows.mask(blocks) for blocks in self._next)
         self._orders: dict[tuple[int, int, p.Key | None, Rows], float | None] = {}
 
     def loops(self, entry: Entry, ranked_in: Rows | None = None) -> Iterator[Source]:
         """`for` loops over a list, whose keys are evaluated in `ranked_in` if it was saved."""
-        if not entry.value or entry.value & ~self._to_move:
+        if not entry.value or entry.value & ~self.to_move:
             return
         sets = zip(self._next, self._rows.split(entry.value), strict=True)
         moves = tuple(sum(1 << ahead[block] for block in members(blocks)) for ahead, blocks in sets)
@@ -88,7 +88,7 @@ class Picks:
         """One move, of the object that `entry` gives or of the first in its list."""
         rows, (cost, value, term) = self._rows, entry
         there = rows.any(value)
-        if rows.any(value & self._to_move) != there:
+        if rows.any(value & self.to_move) != there:
             return
         moves, bits, choices, tied = [], 0.0, 0.0, False
         for episode, ahead, blocks in zip(

@@ -11,10 +11,12 @@ from ...envs.tabletop.demo_file import read_demo
 from ...envs.tabletop.vocabulary import TABLETOP
 from ...errors import InputError, JobError
 from ...files import StrPath
-from .explanation import Mismatch, find_mismatch
-from .plans import Plan
+from . import terms as t
+from .explanation import Mismatch, depends_on_order, find_mismatch
+from .plans import ORDER_DEPENDENCE_COST, Plan, term_limit
 from .search import Effort, Search
 from .segmentation import segment
+from .situation import MOVE_CREDIT
 from .traces import Episode, Trace
 from .writing import STYLES, write
 
@@ -31,7 +33,9 @@ OPEN_BITS_TO_GAIN = 0.7  # of what a plan leaves open, the share that a larger o
 MAX_DEMOS = 1000
 SAMPLE = 10  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
-OUTLIER_COST = 9  # bits of program that only one demo calls for, before that demo is doubted
+PATCH_COST = 8  # bits added for one demo's sake, before that demo is doubted
+REWRITE_COST = 18  # the same, if the program for all the demos is of another shape altogether
+MAX_DOUBTED_SIZE = 32  # of a plan with branches or outer loops, that leaves a demo out
 FREE_SIZE = 30  # bits of program that any demo may call for
 SIZE_PER_SHOWN_BIT = 0.5  # beyond that, a longer program would only be a list of the moves
 
@@ -65,7 +69,9 @@ def synthesize(demos: Iterable[Demo | StrPath], seconds: float = 60.0) -> Synthe
         raise InputError(f"synthesis takes 1 to {MAX_DEMOS} demos, not {len(given)}")
     traces = [Trace(segment(d if isinstance(d, Demo) else read_demo(d))) for d in given]
     if not any(trace.moves for trace in traces):
-        raise InputError(f"{', '.join(t.scene.source for t in traces)}: no block is ever moved")
+        raise InputError(
+            f"{', '.join(trace.scene.source for trace in traces)}: no block is ever moved"
+        )
     return _Synthesizer(traces, time.monotonic() + seconds).run()
 
 
@@ -77,7 +83,7 @@ class _Synthesizer:
         allowed = len(self._traces) // DEMOS_PER_OUTLIER
         sample = sorted(self._traces, key=lambda trace: not trace.moves)[:SAMPLE]
         for _ in range(len(self._traces)):
-            plan, kept = self._fit_most(sample, allowed)
+            plan, kept = self._fit_most(sample, may_doubt=allowed > 0)
             program = plan and _program(plan, kept)
             if not program:
                 break
@@ -91,49 +97,53 @@ class _Synthesizer:
             sample += news[:2]
         raise self._failure()
 
-    def _fit_most(self, traces: list[Trace], outliers: int) -> tuple[Plan | None, list[Trace]]:
-        """The best plan, and the demos that it is for. Leaving one out must save a good deal."""
+    def _fit_most(self, traces: list[Trace], may_doubt: bool) -> tuple[Plan | None, list[Trace]]:
+        """The best plan, and the demos that it is for: all of them, or all but one."""
         whole: Plan | None = None
         fewer: tuple[Plan, list[Trace]] | None = None
         for effort in EFFORTS:
             whole = self._fit(traces, effort, whole.cost - 0.01 if whole else math.inf) or whole
-            # Is there a larger plan that predicts more, or one that spares setting a demo aside?
+            if not effort.compound:
+                continue
+            # A larger plan may still win by predicting more, or by sparing the doubted demo.
             worth = whole.size + OPEN_BITS_TO_GAIN * whole.open_bits if whole else math.inf
-            worth = min(worth, fewer[0].size + OUTLIER_COST) if fewer else worth
-            if effort.compound and outliers and not fewer:
-                fewer = self._fit_fewer(traces, effort, whole)
-            if effort.compound and effort.size >= worth:
+            if may_doubt and (not fewer or fewer[0].open_bits > fewer[0].size):
+                fewer = self._fit_fewer(traces, effort, whole) or fewer
+            if effort.size >= min(worth, fewer[0].cost + REWRITE_COST if fewer else worth):
                 break
-        if fewer and (not whole or whole.size >= fewer[0].size + OUTLIER_COST):
-            return fewer
-        return whole, traces
+        return fewer if fewer and _is_outlier(whole, *fewer) else (whole, traces)
 
     def _fit_fewer(
         self, traces: list[Trace], effort: Effort, whole: Plan | None
     ) -> tuple[Plan, list[Trace]] | None:
-        size = min(effort.size, whole.size if whole else math.inf) - OUTLIER_COST
-        cost, found = whole.cost - OUTLIER_COST if whole else math.inf, None
+        size = min(effort.size, whole.size - PATCH_COST if whole else math.inf)
+        cost, found = whole.cost - PATCH_COST if whole else math.inf, None
         for doubted in traces:
             others = [trace for trace in traces if trace is not doubted]
-            plan = self._fit(others, replace(effort, size=size), cost)
+            plan = self._fit(
+                others, replace(effort, size=size, compound=size <= MAX_DOUBTED_SIZE), cost
+            )
             if plan and not _program(plan, [doubted]):
-                found, size = (plan, others), plan.size - 1
+                found, cost = (plan, others), plan.cost - 0.01
         return found
 
     def _fit(self, traces: list[Trace], effort: Effort, cost: float) -> Plan | None:
         shown = sum(trace.raw_bits(trace.all_moves) for trace in traces)
 
-        def accept(plan: Plan) -> bool:
-            explained = max(0.0, shown - plan.open_bits)
-            return plan.size <= FREE_SIZE + SIZE_PER_SHOWN_BIT * explained and bool(
-                _program(plan, traces)
-            )
+        def confirm(plan: Plan) -> Plan | None:
+            longest = FREE_SIZE + SIZE_PER_SHOWN_BIT * max(0.0, shown - plan.open_bits)
+            if plan.size > longest or not (program := _program(plan, traces)):
+                return None
+            try:
+                chancy = sum(depends_on_order(program, trace) for trace in traces)
+            except JobError:
+                return None
+            return plan.then(Plan(open_bits=ORDER_DEPENDENCE_COST * chancy))
 
         start = tuple(Episode(trace, 0, trace.all_moves) for trace in traces)
         size = min(effort.size, FREE_SIZE + SIZE_PER_SHOWN_BIT * shown)
-        return self._search.best(
-            start, replace(effort, size=size), min(cost, FREE_SIZE + shown), accept
-        )
+        effort = replace(effort, size=size, term_cost=min(effort.term_cost, term_limit(start)))
+        return self._search.best(start, effort, min(cost, FREE_SIZE + shown), confirm)
 
     def _failure(self) -> NoProgramFits:
         """Describe the program that gets farthest, among those that fit one demo or start well."""
@@ -144,10 +154,23 @@ class _Synthesizer:
         for plan in (Plan(), *filter(None, plans), *dict.fromkeys(self._search.openings[:50])):
             program = Program.from_syntax(write(plan.body, STYLES[1]), TABLETOP)
             mismatches = [m for trace in self._traces if (m := find_mismatch(program, trace))]
-            shortfall = len(mismatches), -sum(m.explained for m in mismatches), plan.cost
+            made = sum(mismatch.explained for mismatch in mismatches)
+            shortfall = len(mismatches) * PATCH_COST + plan.size / 2 - made * MOVE_CREDIT
             attempts += [(shortfall, program, mismatches)] if mismatches else []
         _, program, mismatches = min(attempts, key=lambda attempt: attempt[0])
         return NoProgramFits(program, mismatches, timed_out)
+
+
+def _is_outlier(whole: Plan | None, fewer: Plan, kept: list[Trace]) -> bool:
+    """Whether explaining one more demo, as `whole` does, costs too much to be believed."""
+    if whole is None:
+        return True
+    saved = whole.cost - fewer.size - fewer.open_bits * (1 + 1 / len(kept))
+    said = [
+        {x for x in t.parts(plan.body) if isinstance(x, t.Test | t.Condition)}
+        for plan in (fewer, whole)
+    ]
+    return saved >= (PATCH_COST if said[0] <= said[1] else REWRITE_COST)
 
 
 def _program(plan: Plan, traces: list[Trace]) -> Program | None:

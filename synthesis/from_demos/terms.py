@@ -69,7 +69,13 @@ class Either:
     other: "Test"
 
 
-Test = Has | Is | Related | Negated | Either
+@dataclass(frozen=True, slots=True)
+class Both:
+    one: "Test"
+    other: "Test"
+
+
+Test = Has | Is | Related | Negated | Either | Both
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,12 +128,16 @@ Condition = Exists | Passes
 
 TABLE_TERM, BLOCK = Given("table", "table"), Given("block")
 IDENTITY: Role = (Compare(None, "=="),)
+LOOSE = Both(Is("clear"), Related((Relate("on"),), TABLE_TERM))  # one idea, though two tests
+STACKED = Related((Relate("on"),), Where("blocks"))
 
 KIND_COST = {"blocks": 1, "bins": 1, "pads": 1}
 GIVEN_COST = {"block": 1, "outer": 1, "table": 2}
 CLAUSE_COST = 2  # each test of a `where`
 COLOR_COST = 3
 CLEAR_COST = 3
+STACKED_COST = 3
+LOOSE_COST = 5
 THRESHOLD_COST = 7
 NOT_COST = 1
 OR_COST = 2
@@ -141,14 +151,13 @@ OPEN_CHOICE_COST = 4  # `first` of several, with nothing to say which
 _SAME_COLOR, _OTHER_COLOR = Compare("color", "=="), Compare("color", "!=")
 ROLE_COST: dict[Role, int] = {
     (Relate("inside"),): 2,
+    (Relate("above"),): 2,  # before `on`: where they agree, it also fits taller stacks
     (Relate("on"),): 2,
     (_SAME_COLOR,): 2,
     IDENTITY: 1,
-    (Relate("above"),): 2,
     (Compare("size", "<"),): 3,
     (Compare("size", ">"),): 3,
     (Relate("below"),): 3,
-    (_OTHER_COLOR,): 4,
     (Compare("size", "=="),): 4,
     (Relate("on", flipped=True),): 4,
     (Relate("inside", flipped=True),): 4,
@@ -156,8 +165,8 @@ ROLE_COST: dict[Role, int] = {
 }
 # Two conditions on one other object: "on a pad of its own color".
 PAIRED_ROLE_COST: dict[Role, int] = {
-    (color, other): ROLE_COST.get((other,), 2) + extra
-    for color, extra in ((_SAME_COLOR, 2), (_OTHER_COLOR, 3))
+    (color, other): ROLE_COST.get((other,), 4) + extra
+    for color, extra in ((_SAME_COLOR, 2), (_OTHER_COLOR, 4))
     for other in (
         *(Relate(word) for word in ("on", "inside", "above")),
         *(Relate(word, flipped=True) for word in ("on", "inside")),

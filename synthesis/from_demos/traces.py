@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.twin_rules import SUPPORT, Cells
 from ...envs.tabletop.vocabulary import TABLE
 from .segmentation import Move, Segmentation
@@ -29,10 +28,9 @@ class Trace:
     """
 
     def __init__(self, segmentation: Segmentation) -> None:
-        shown = _in_order_of_use(segmentation)
+        self.shown = shown = _in_order_of_use(segmentation)
         self.scene, self.moves, self.describe = shown.scene, shown.moves, shown.describe
-        self.start = Twin(shown.scene)
-        self.start.support[:] = shown.supports
+        self.start = shown.twin()
         self.all_moves = (1 << len(self.moves)) - 1
         self.origins: list[list[int]] = []  # for each move, all that was under the block
         self.targets: list[list[int]] = []  # all that `place` could name to the same effect
@@ -53,8 +51,8 @@ class Trace:
     def _follow(self, supports: list[int]) -> None:
         touched: list[set[int]] = []
         for move in self.moves:
-            self.origins.append(_under(supports, supports[move.block]))
-            self.targets.append(_under(supports, move.support))
+            self.origins.append(under(supports, supports[move.block]))
+            self.targets.append(under(supports, move.support))
             ends = (move.block, supports[move.block], move.support)
             own = {end for end in ends if end >= 0 and self.scene.objects[end].kind != "bin"}
             earlier = 0
@@ -111,7 +109,7 @@ class Episode(NamedTuple):
 Episodes = tuple[Episode, ...]
 
 
-def _under(supports: list[int], support: int) -> list[int]:
+def under(supports: list[int], support: int) -> list[int]:
     """`support` and all that it stands on, down to a pad or a bin."""
     chain = [support]
     while chain[-1] != TABLE and supports[chain[-1]] >= 0:
@@ -122,11 +120,15 @@ def _under(supports: list[int], support: int) -> list[int]:
 def _in_order_of_use(shown: Segmentation) -> Segmentation:
     supports, used = list(shown.supports), []
     for move in shown.moves:
-        origin = _under(supports, supports[move.block])[-1]
-        used += [*_under(supports, move.support), move.block]
+        origin = under(supports, supports[move.block])[-1]
+        used += [*under(supports, move.support), move.block]
         used += [origin] if origin >= 0 and shown.scene.objects[origin].kind != "block" else []
         supports[move.block] = move.support
-    order = [*dict.fromkeys(i for i in [*used, *range(len(supports))] if i >= 0)]
+    return renumbered(shown, [*dict.fromkeys(i for i in [*used, *range(len(supports))] if i >= 0)])
+
+
+def renumbered(shown: Segmentation, order: list[int]) -> Segmentation:
+    """The same demo, with its objects listed in `order`."""
     number = {old: new for new, old in enumerate(order)}
     return Segmentation(
         replace(shown.scene, objects=tuple(shown.scene.objects[old] for old in order)),
