@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import config as numba_config
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,10 +30,10 @@ def jit_inner(function: Function) -> Function:
     return _compile(function, forceinline=True, _nrt=False)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     # Numba checks only the function's own file. A folder named after every file that it can
     # reach makes a stale callee impossible, and lets the package be installed read-only.
-    config: Any = numba.config
+    config: Any = numba_config
     chosen = config.CACHE_DIR
     root = Path(chosen or platformdirs.user_cache_dir("armlet"))
     config.CACHE_DIR = str(root / _digest(Path(function.__code__.co_filename)))

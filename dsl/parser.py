@@ -1,11 +1,11 @@
 """Text to syntax tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, cast
 
 from lark import Lark, Token, Transformer, v_args
@@ -64,7 +64,7 @@ class _Indenter(PythonIndenter):
 
     tab_len = 4
 
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+    def process(self, stream: Iterator[Token]) -> Generator[Token, None, None]:
         return super().process(self._balanced(stream))
 
     def handle_NL(self, token: Token) -> Iterator[Token]:
@@ -84,7 +84,7 @@ class _Indenter(PythonIndenter):
 @cache
 def _lark() -> Lark:
     return Lark(
-        files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8"),
+        Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"),
         start="module",
         parser="lalr",
         lexer="basic",

@@ -87,7 +87,7 @@ def _check_numbers(table: Table, seen: Rows) -> None:
         given = np.flatnonzero(np.abs(values) > 0)
         for row in (given[pick(values[given])] for pick in (np.argmax, np.argmin) if given.size):
             try:
-                clean(values[row])
+                clean(values.item(row))
             except ValueError as error:
                 raise table.error(row, column, error) from None
     frames = np.unique(table.numbers["time"][seen])
@@ -141,7 +141,7 @@ def _label(
         if table.texts[column][code].strip():
             label = _cleaned(table, column, code, clean)
             counts[label] = counts.get(label, 0) + count
-            first_row.setdefault(label, rows[first])
+            first_row.setdefault(label, rows.item(first))
     ranked = sorted(counts, key=counts.__getitem__, reverse=True)
     if ranked and counts[ranked[0]] < agreement * sum(counts.values()):
         cause = f"{ranked[1]!r} here, but {ranked[0]!r} in other rows of this object"

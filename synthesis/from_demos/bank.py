@@ -3,7 +3,6 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from functools import cache
 from typing import NamedTuple
 
@@ -177,7 +176,7 @@ class Bank:
         rows = self.rows
         for node in self._seeds[cost]:
             if isinstance(node, t.Test):
-                yield rows.value(node), self._askable(node), copy, (node,)
+                yield rows.value(node), self._askable(node), lambda seed: seed, (node,)
         for role, own_cost in (t.ROLE_COST | t.PAIRED_ROLE_COST).items():
             for _, value, other in self._others(role, cost - own_cost):
                 if kinds := _kinds_related(role, t.kind_of(other), self._all_kinds):

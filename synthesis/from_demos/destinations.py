@@ -50,7 +50,7 @@ class Destinations:
         self._singles: dict[int, Found | None] = {}
 
     def rule(self, moves: Iterable[int], budget: Budget, limit: int) -> Found | None:
-        """`moves` holds a mask for each episode. Terms cost at most `limit`, or an earlier limit."""
+        """`moves` holds a mask for each episode. Terms cost up to `limit`, or an earlier one."""
         flags = sum(self._flag[n, index] for n, mask in enumerate(moves) for index in members(mask))
         # Most rules are one cheap term, which spares enumerating the dear ones.
         for reach in (*range(4, limit, 2), limit):

@@ -72,7 +72,7 @@ class Rows:
         return self.any(value) == self.every_row and value.bit_count() == len(self.rows)
 
     def related(self, role: t.Role | str, value: int) -> int:
-        """The objects that have `role` to a member of `value`, or are the `top` or `bottom` of one."""
+        """The objects that have `role` to a member of `value`, or are its `top` or `bottom`."""
         if role not in self._columns:
             matrix = self._matrix(role)
             columns = ((y, self._pack(matrix[:, :, y])) for y in range(self.cells))

@@ -49,7 +49,8 @@ class Segmentation:
 def describe_move(scene: Scene, block: int, support: int) -> str:
     def named(index: int) -> str:
         thing = scene.objects[index]
-        return f"{thing.color} {thing.kind} {thing.name}"
+        said = thing.color in thing.name.casefold()
+        return thing.name if said else f"{thing.color} {thing.kind} {thing.name}"
 
     if support == TABLE:
         return f"{named(block)} onto the table"
@@ -136,8 +137,8 @@ class _Table:
         if move.block in self.supports:
             upper = self.objects[self.supports.index(move.block)].name
             raise InputError(
-                f"{self.source}: at {move.time:.1f} s, {track.name} moves while {upper} is on it; "
-                "move one block at a time"
+                f"{self.source}: at {move.time:.1f} s, {track.name} moves while {upper} is on "
+                "it; move one block at a time"
             )
         heights = track.positions[(track.times > before.end) & (track.times < rest.start), 2]
         slid = not (heights > max(before.position[2], rest.position[2]) + MIN_LIFT).any()
@@ -165,8 +166,8 @@ class _Table:
         below = self._support(replace(block, position=(x, y, block.size / 2)))
         if self._bin_holding(below) is None:
             raise InputError(
-                f"{self.source}: {block.name} rests on nothing when last seen, at {rest.end:.1f} s; "
-                "a demo ends with every block put down"
+                f"{self.source}: {block.name} rests on nothing when last seen, at "
+                f"{rest.end:.1f} s; a demo ends with every block put down"
             )
         return below
 

@@ -147,7 +147,7 @@ class Situation:
             yield from while_loops(self.episodes, self._along, limit)
 
     def _promise(self, moves: tuple[int, ...], cost: float) -> tuple[bool, float]:
-        """Sorts first what finishes, then what costs least against making its moves in any order."""
+        """Sorts first what finishes, then what saves most on making its moves in any order."""
         for episode, mask in zip(self.episodes, moves, strict=True):
             for index in members(mask):
                 bits = episode.trace.ties[index]

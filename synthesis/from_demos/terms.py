@@ -192,7 +192,7 @@ def parts(node: object) -> Iterator[object]:
     """`node` and all the terms, tests and statements within it, outermost first."""
     pending = [node]
     while pending:
-        if type(part := pending.pop()) is tuple:
+        if isinstance(part := pending.pop(), tuple):
             pending += reversed(part)
         elif names := _shown_fields(type(part)):
             yield part

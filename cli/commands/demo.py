@@ -1,0 +1,53 @@
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...errors import InputError, JobError
+from ..app import app, say
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@app.command()
+def demo(
+    keep: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Copy the examples to this new folder, to try things on."),
+    ] = None,
+) -> None:
+    """Show the main job: demos in, a program out, run on a larger scene."""
+    from ...envs.tabletop.demo_file import read_demo
+    from ...envs.tabletop.scene_file import read_scene
+    from ...envs.tabletop.twin import Twin
+    from ...executors.tabletop import run_scene
+    from ...synthesis.from_demos.segmentation import describe_move, segment
+    from ...synthesis.from_demos.synthesizer import synthesize
+
+    if keep:
+        try:
+            shutil.copytree(EXAMPLES, keep, copy_function=shutil.copyfile)
+        except OSError as error:
+            raise InputError(f"{keep}: cannot make this folder: {error.strerror}") from error
+    say("(The first start compiles for about half a minute.)")
+    demos = [read_demo(path) for path in sorted(EXAMPLES.glob("demos/pad_else_bin_*.csv"))]
+    print(f"1. {len(demos)} demos, as noisy tracks of positions. The moves in the first:\n")
+    shown = segment(demos[0])
+    for move in shown.moves:
+        print(f"    {move.time:4.1f} s  {shown.describe(move)}")
+
+    program = synthesize(demos).program
+    print("\n2. The simplest program that explains them all:\n")
+    print("".join(f"    {line}\n" for line in str(program).splitlines()))
+
+    scene = read_scene(EXAMPLES / "scenes" / "seven_blocks.toml")
+    blocks = [index for index, thing in enumerate(scene.objects) if thing.kind == "block"]
+    print(f"3. A simulated Panda runs it on a new scene, with {len(blocks)} blocks:\n", flush=True)
+    run = run_scene(program, scene)
+    if run.failure:
+        raise JobError(run.failure.message)
+    supports = Twin(scene, [*run.positions.values()]).support
+    for block in blocks:
+        print(f"    {describe_move(scene, block, supports[block])}")
+    print(f"\nDone in {run.sim_seconds:.1f} simulated seconds.")
