@@ -22,11 +22,12 @@ from .vocabulary import TABLE, TABLETOP
 
 @dataclass(frozen=True)
 class Step:
-    """An action that a program took. `target` is an object's index, or TABLE."""
+    """An action that a program took. Its arguments are objects' indices, or TABLE."""
 
     action: str
     target: int
     span: Span
+    pad: int = TABLE  # where a `push` goes
 
 
 class Twin:
@@ -72,10 +73,10 @@ class Twin:
         x, y, *_ = (*arguments, TABLE, TABLE)
         return from_cell(rules.ask(self.state, number, x, y), result)
 
-    def refusal(self, action: str, target: int) -> str | None:
+    def refusal(self, action: str, target: int, pad: int = TABLE) -> str | None:
         """Why `action` cannot be done now, or None if it can."""
         name = self.name(target)
-        match rules.refusal(self.state, TABLETOP.index[action], target):
+        match rules.refusal(self.state, TABLETOP.index[action], target, pad):
             case Refusal.NOT_A_BLOCK:
                 return f"{name} is not a block"
             case Refusal.HAND_FULL:
@@ -86,12 +87,20 @@ class Twin:
                 return "nothing is in hand"
             case Refusal.ONTO_ITSELF:
                 return f"{name} cannot be placed on itself"
+            case Refusal.NOT_AN_OBJECT:
+                return "the table is not an object to reach for"
+            case Refusal.OFF_THE_GROUND:
+                return f"{name} does not stand on the table, so it cannot slide"
+            case Refusal.NOT_A_PAD:
+                return f"{self.name(pad)} is not a pad"
+            case Refusal.PAD_TAKEN:
+                return f"{self.name(rules.resting_on(self.state, pad))} is on {self.name(pad)}"
         return None
 
-    def act(self, action: str, target: int) -> None:
-        if reason := self.refusal(action, target):
+    def act(self, action: str, target: int, pad: int = TABLE) -> None:
+        if reason := self.refusal(action, target, pad):
             raise JobError(f"cannot {action}: {reason}")
-        rules.act(self.state, TABLETOP.index[action], target)
+        rules.act(self.state, TABLETOP.index[action], target, pad)
 
     def run(self, program: Program) -> Iterator[Step]:
         """Do what `program` says, giving each step once it is done. Raises `JobError`."""
@@ -100,9 +109,9 @@ class Twin:
             if isinstance(request.word, Perception):
                 machine.answer(self.ask(request.word.name, *request.arguments))
             elif isinstance(request.word, Action):
-                step = Step(request.word.name, request.arguments[0], request.span)
-                if reason := self.refusal(step.action, step.target):
-                    message = f"cannot {step.action}: {reason}"
-                    raise JobError(program.source.point_at(step.span, message))
-                self.act(step.action, step.target)
-                yield step
+                action, (target, *pad) = request.word.name, request.arguments
+                if reason := self.refusal(action, target, *pad):
+                    message = f"cannot {action}: {reason}"
+                    raise JobError(program.source.point_at(request.span, message))
+                self.act(action, target, *pad)
+                yield Step(action, target, request.span, *pad)

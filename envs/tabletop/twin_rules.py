@@ -23,7 +23,7 @@ KIND, COLOR, SIZE, SUPPORT = range(4)
 BLOCK, BIN, PAD = (KINDS.index(kind) for kind in ("block", "bin", "pad"))
 SURFACE = len(KINDS)  # the table's kind
 
-_PICK = TABLETOP.index["pick"]
+_PICK, _PLACE, _PUSH, _REACH = (TABLETOP.index[w] for w in ("pick", "place", "push", "reach"))
 _BLOCKS, _BINS, _PADS, _OBJECTS = (TABLETOP.index[w] for w in ("blocks", "bins", "pads", "objects"))
 _COLOR, _SIZE, _LEVEL, _CLEAR = (TABLETOP.index[w] for w in ("color", "size", "level", "clear"))
 _ON, _INSIDE, _ABOVE, _BELOW = (TABLETOP.index[w] for w in ("on", "inside", "above", "below"))
@@ -41,6 +41,10 @@ class Refusal(IntEnum):
     COVERED = 3
     HAND_EMPTY = 4
     ONTO_ITSELF = 5
+    NOT_AN_OBJECT = 6
+    OFF_THE_GROUND = 7
+    NOT_A_PAD = 8
+    PAD_TAKEN = 9
 
 
 @jit_inner
@@ -123,26 +127,44 @@ def list_members(state: Cells, word: int, members: Cells) -> int:
 
 
 @jit_inner
-def refusal(state: Cells, action: int, target: int) -> int:
+def refusal(state: Cells, action: int, target: int, pad: int = TABLE) -> int:
+    """`target` is the action's first argument, and `pad` the second of a `push`."""
     held = resting_on(state, HAND)
-    if action != _PICK:
+    if action == _PLACE:
         if held < 0:
             return Refusal.HAND_EMPTY.value
         return Refusal.ONTO_ITSELF.value if target == held else Refusal.NONE.value
-    if state[target, KIND] != BLOCK:
-        return Refusal.NOT_A_BLOCK.value
     if held >= 0:
         return Refusal.HAND_FULL.value
-    return Refusal.COVERED.value if resting_on(state, target) >= 0 else Refusal.NONE.value
+    if action == _REACH:
+        return Refusal.NOT_AN_OBJECT.value if target == TABLE else Refusal.NONE.value
+    if state[target, KIND] != BLOCK:
+        return Refusal.NOT_A_BLOCK.value
+    if resting_on(state, target) >= 0:
+        return Refusal.COVERED.value
+    return _push_refusal(state, target, pad) if action == _PUSH else Refusal.NONE.value
 
 
 @jit_inner
-def act(state: Cells, action: int, target: int) -> None:
+def _push_refusal(state: Cells, block: int, pad: int) -> int:
+    ground = state[block, SUPPORT]
+    if ground != TABLE and (ground < 0 or state[ground, KIND] != PAD):
+        return Refusal.OFF_THE_GROUND.value
+    if state[pad, KIND] != PAD:
+        return Refusal.NOT_A_PAD.value
+    taken = ground != pad and resting_on(state, pad) >= 0
+    return Refusal.PAD_TAKEN.value if taken else Refusal.NONE.value
+
+
+@jit_inner
+def act(state: Cells, action: int, target: int, pad: int = TABLE) -> None:
     """Do an action that has no `refusal`."""
     if action == _PICK:
         state[target, SUPPORT] = HAND
-    else:
+    elif action == _PLACE:
         state[resting_on(state, HAND), SUPPORT] = top(state, target)
+    elif action == _PUSH:
+        state[target, SUPPORT] = pad
 
 
 @jit_inner

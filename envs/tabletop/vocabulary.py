@@ -11,11 +11,13 @@ _BLOCK = an_object("block")
 _THING = an_object(*KINDS)
 _IN_STACK = an_object("block", "pad")
 
+_EMPTY_HAND = Need("holding", False, "a block is already in hand")
+
 PICK = Action(
     "pick",
     (_BLOCK,),
     "pick(block) takes a block that has nothing on it",
-    needs=(Need("holding", False, "a block is already in hand"),),
+    needs=(_EMPTY_HAND,),
     makes=(("holding", True),),
 )
 PLACE = Action(
@@ -26,6 +28,15 @@ PLACE = Action(
     needs=(Need("holding", True, "nothing is in hand"),),
     makes=(("holding", False),),
 )
+PUSH = Action(
+    "push",
+    (_BLOCK, an_object("pad")),
+    "push(block, pad) slides a block that stands alone onto an empty pad",
+    needs=(_EMPTY_HAND,),
+)
+REACH = Action(
+    "reach", (_THING,), "reach(x) moves the hand to x, and nothing else", needs=(_EMPTY_HAND,)
+)
 
 
 def _relation(name: str, subject: Type, other: Type, doc: str) -> Perception:
@@ -34,7 +45,7 @@ def _relation(name: str, subject: Type, other: Type, doc: str) -> Perception:
 
 TABLETOP = Vocabulary(
     name="tabletop",
-    actions=(PICK, PLACE),
+    actions=(PICK, PLACE, PUSH, REACH),
     perceptions=(
         Perception(
             "blocks", (), a_list("block"), "all blocks, those higher in a stack first", True
