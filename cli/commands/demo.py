@@ -22,7 +22,8 @@ def demo(
     from ...envs.tabletop.scene_file import read_scene
     from ...envs.tabletop.twin import Twin
     from ...executors.tabletop import run_scene
-    from ...synthesis.from_demos.segmentation import describe_move, segment
+    from ...synthesis.from_demos.moves import Move
+    from ...synthesis.from_demos.segmentation import segment
     from ...synthesis.from_demos.synthesizer import synthesize
 
     if keep:
@@ -35,7 +36,7 @@ def demo(
     print(f"1. {len(demos)} demos, as noisy tracks of positions. The moves in the first:\n")
     shown = segment(demos[0])
     for move in shown.moves:
-        print(f"    {move.time:4.1f} s  {shown.describe(move)}")
+        print(f"    {move.time:4.1f} s  the hand {move.describe(shown.scene)}")
 
     program = synthesize(demos).program
     print("\n2. The simplest program that explains them all:\n")
@@ -49,5 +50,5 @@ def demo(
         raise JobError(run.failure.message)
     supports = Twin(scene, [*run.positions.values()]).support
     for block in blocks:
-        print(f"    {describe_move(scene, block, supports[block])}")
+        print(f"    it {Move(block, supports[block]).describe(scene)}")
     print(f"\nDone in {run.sim_seconds:.1f} simulated seconds.")

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 from . import terms as t
 from .bank import Bank, Entry, Seed
+from .moves import Way
 from .plans import CHOICE_WEIGHT, IF_COST, Arm, Budget, Rule, scene_condition_limit
 from .rows import Row, Rows
 from .traces import Episodes, members
@@ -43,6 +45,9 @@ class Destinations:
         self._rows = rows = Rows([Row(e, e.trace.moves[index].block) for e, index in pairs])
         self._accepted = rows.join(rows.mask(e.trace.targets[index]) for e, index in pairs)
         self._flag = {move: 1 << row * rows.width for row, move in enumerate(moves)}
+        self._ways = dict.fromkeys(get_args(Way), 0)
+        for (n, index), flag in self._flag.items():
+            self._ways[episodes[n].trace.moves[index].way] |= flag
         self._bank = Bank(rows, seeds)
         self._limit, self._scene_limit = 0, scene_condition_limit(episodes)
         self._targets: list[_Target] = []
@@ -99,7 +104,7 @@ class Destinations:
                 if rest := self._rule(
                     flags & ~mine, arms - 1, budget.minus(spent, first.open_bits)
                 ):
-                    rule = (Arm(condition, first.rule[0].target), *rest.rule)
+                    rule = (replace(first.rule[0], condition=condition), *rest.rule)
                     best = Found(rule, spent + rest.size, first.open_bits + rest.open_bits)
                     budget = budget.below(best.cost)
         return best
@@ -135,7 +140,8 @@ class Destinations:
         return self._singles[flags]
 
     def _found(self, target: _Target, flags: int) -> Found | None:
-        if flags & ~target.right:
+        way = next((way for way, all_of in self._ways.items() if not flags & ~all_of), None)
+        if way is None or flags & ~target.right:
             return None
         cost, value, term = target.entry
         bits, row = 0.0, (1 << self._rows.cells) - 1
@@ -143,7 +149,7 @@ class Destinations:
             allowed, accepted = value >> shift & row, self._accepted >> shift & row
             bits += math.log2(allowed.bit_count() / (allowed & accepted).bit_count())
         size = cost + (t.OPEN_CHOICE_COST if bits else 0)
-        return Found((Arm(None, term),), size, CHOICE_WEIGHT * bits)
+        return Found((Arm(None, term, way),), size, CHOICE_WEIGHT * bits)
 
 
 def _narrower(target: _Target, entry: Entry) -> bool:

@@ -1,14 +1,15 @@
 """Check a program against a demo, by running it on the VM in the twin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...dsl.machine import Machine, ProgramFault
 from ...dsl.program import Program
 from ...dsl.vocabulary import Action, Perception
 from ...envs.tabletop.twin import Twin
+from ...envs.tabletop.vocabulary import TABLE
 from ...errors import JobError
-from .segmentation import describe_move
-from .traces import Episode, Trace, members, renumbered, under
+from .moves import Move
+from .traces import Episode, Trace, members, under
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,11 @@ def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
                 answer = twin.ask(word.name, *request.arguments)
                 machine.answer(_by_next_use(answer, episode) if word.name == "blocks" else answer)
             elif isinstance(word, Action):
-                if reason := twin.refusal(word.name, request.arguments[0]):
+                if reason := twin.refusal(word.name, *request.arguments):
                     return _mismatch(episode, line, f"cannot {word.name}: {reason}")
-                block = twin.held
-                twin.act(word.name, request.arguments[0])
-                if block is not None:
-                    if (move := _shown_move(episode, twin, block)) is None:
-                        made = describe_move(trace.scene, block, twin.support[block])
-                        return _mismatch(episode, line, f"puts {made}", block)
+                if made := _do(twin, word.name, *request.arguments):
+                    if (move := _shown_move(episode, made)) is None:
+                        return _mismatch(episode, line, made.describe(trace.scene), made.block)
                     episode = episode.after(1 << move)
     except ProgramFault as fault:
         return _mismatch(episode, fault.span.line, f"stops: {fault.message}")
@@ -57,7 +55,7 @@ def depends_on_order(program: Program, trace: Trace) -> bool:
     listed = [*range(len(trace.scene.objects))]
     differs = False
     for order in (listed[::-1], listed[1::2] + listed[::2]):
-        shown = renumbered(trace.shown, order)
+        shown = trace.shown.renumbered(order)
         twin = shown.twin()
         for count, _ in enumerate(twin.run(program)):
             if count > 4 * len(shown.moves) + 2 * len(listed):
@@ -81,23 +79,35 @@ def _by_next_use(blocks: list[int], episode: Episode) -> list[int]:
     return sorted(blocks, key=lambda block: rank.get(block, len(trace.moves)))
 
 
-def _shown_move(episode: Episode, twin: Twin, block: int) -> int | None:
-    move = episode.next_moves().get(block)
-    if move is None or not episode.allows(1 << move):
+def _do(twin: Twin, action: str, target: int, pad: int = TABLE) -> Move | None:
+    """Do an action, and give the move that it completes."""
+    held = twin.held
+    twin.act(action, target, pad)
+    if held is not None:
+        return Move(held, twin.support[held])
+    if action == "push":
+        return Move(target, pad, way="push")
+    return Move(target, target, way="reach") if action == "reach" else None
+
+
+def _shown_move(episode: Episode, made: Move) -> int | None:
+    index = episode.next_moves().get(made.block)
+    if index is None or not episode.allows(1 << index):
         return None
-    return move if episode.trace.moves[move].support == twin.support[block] else None
+    return index if replace(episode.trace.moves[index], time=made.time) == made else None
 
 
 def _mismatch(
     episode: Episode, line: int | None, instead: str, block: int | None = None
 ) -> Mismatch:
     trace = episode.trace
-    index = episode.next_moves().get(block, next(members(episode.todo), None))  # pyright: ignore
+    first = next(members(episode.todo), None)
+    index = first if block is None else episode.next_moves().get(block, first)
     if index is None:
         shown = f"the demo ends after move {len(trace.moves)}"
     else:
         move = trace.moves[index]
-        shown = f"move {index + 1}, at {move.time:.1f} s, puts {trace.describe(move)}"
+        shown = f"move {index + 1}, at {move.time:.1f} s, {move.describe(trace.scene)}"
     program = f"line {line} of the program" if line else "the program"
     return Mismatch(
         trace.scene.source, episode.done.bit_count(), line, f"{shown}, but {program} {instead}"

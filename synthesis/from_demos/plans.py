@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from . import terms as t
+from .moves import Way
 from .traces import Episodes
 
 STEP_COST = 2  # a `for` loop, or a single move
@@ -22,6 +23,7 @@ ORDER_WEIGHT = 0.65  # the order of moves; an order is kept if chance gives it u
 STACKING_WEIGHT = 1.5  # the order of moves, where it shows in the result
 CHOICE_WEIGHT = 2.5  # which block is moved, or where it goes
 ORDER_DEPENDENCE_COST = 4  # for each demo whose outcome the program leaves to the order of objects
+IDLE_KEY_COST = 3  # for each demo that breaks an order which changes nothing in it
 REORDER_COST = 2  # for each demo whose order differs from the program's, harmlessly
 
 
@@ -47,6 +49,7 @@ class Arm:
 
     condition: t.Condition | None
     target: t.Term
+    way: Way
 
 
 Rule = tuple[Arm, ...]

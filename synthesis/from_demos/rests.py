@@ -28,9 +28,9 @@ def tracking_noise(demo: Demo) -> float:
     return float(np.median(np.abs(steps), axis=0).max() / 0.954) if len(steps) else 0.0
 
 
-def find_rests(track: Track, noise: float) -> list[Rest]:
+def find_rests(times: Floats, points: Floats, noise: float) -> list[Rest]:
     """The first and the last spell count however short they are: a demo may be cut there."""
-    times, points = _cleaned(track.times, track.positions)
+    times, points = _cleaned(times, points)
     radius = MIN_RADIUS + RADIUS_IN_DEVIATIONS * noise
     starts, mean, count = [0], points[0].tolist(), 0
     for index, point in enumerate(points.tolist()):

@@ -2,60 +2,24 @@
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ...envs.tabletop.demo import Demo, Track
+from ...envs.tabletop.demo import Demo, Floats, Track
 from ...envs.tabletop.layout import layout_problem
 from ...envs.tabletop.scene import Point, Scene, SceneObject
 from ...envs.tabletop.support import NOTHING, TOLERANCE, support_of
-from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.vocabulary import TABLE
 from ...errors import InputError
+from .moves import Move, Segmentation
+from .reaches import Carry, find_reaches
 from .rests import Rest, find_rests, follow_hand, tracking_noise
 
 MIN_MOVE = 0.03  # metres over the table; less is a nudge
-MIN_LIFT = 0.012
+MIN_LIFT = 0.008  # beyond the tolerance of resting on something
 MAX_NOISE = 0.008  # beyond this, a block's height does not tell what it rests on
 MAX_MOVES = 500
-
-
-@dataclass(frozen=True)
-class Move:
-    block: int  # indices into the scene's objects
-    support: int  # the bin, pad or block that it ends in or on, or TABLE
-    time: float  # seconds, while it is under way
-
-
-@dataclass(frozen=True)
-class Segmentation:
-    scene: Scene  # as the demo starts; its `source` is the demo's
-    supports: tuple[int, ...]  # what each object rests on then
-    moves: tuple[Move, ...]
-
-    def twin(self, moves: int = 0) -> Twin:
-        """The state after so many of the moves."""
-        twin = Twin(self.scene)
-        twin.support[:] = self.supports
-        for move in self.moves[:moves]:
-            twin.support[move.block] = move.support
-        return twin
-
-    def describe(self, move: Move) -> str:
-        return describe_move(self.scene, move.block, move.support)
-
-
-def describe_move(scene: Scene, block: int, support: int) -> str:
-    def named(index: int) -> str:
-        thing = scene.objects[index]
-        said = thing.color in thing.name.casefold()
-        return thing.name if said else f"{thing.color} {thing.kind} {thing.name}"
-
-    if support == TABLE:
-        return f"{named(block)} onto the table"
-    into = "into" if scene.objects[support].kind == "bin" else "onto"
-    return f"{named(block)} {into} {named(support)}"
 
 
 def segment(demo: Demo) -> Segmentation:
@@ -68,7 +32,7 @@ def segment(demo: Demo) -> Segmentation:
     tracks = [
         follow_hand(t, demo.hand) if demo.hand and t.kind == "block" else t for t in demo.tracks
     ]
-    rests = [find_rests(track, noise) for track in tracks]
+    rests = [find_rests(track.times, track.positions, noise) for track in tracks]
     table = _Table(demo.source, tracks, [r[0] for r in rests], TOLERANCE + 1.5 * noise)
     scene, supports = Scene(tuple(table.objects), source=demo.source), tuple(table.supports)
     arrivals = [
@@ -79,9 +43,15 @@ def segment(demo: Demo) -> Segmentation:
     ]
     for time, block, rest, is_last in sorted(arrivals, key=lambda arrival: arrival[:2]):
         table.arrive(block, rest, time, is_last)
-    if len(table.moves) > MAX_MOVES:
+    moves = [carry.move for carry in table.carries]
+    if demo.hand:
+        halts = find_rests(demo.hand.times, demo.hand.positions, noise)
+        moves += find_reaches(
+            scene, halts, sorted(table.carries + table.put_back, key=lambda c: c.end.start)
+        )
+    if len(moves) > MAX_MOVES:
         raise InputError(f"{demo.source}: a demo has at most {MAX_MOVES} moves")
-    return Segmentation(scene, supports, tuple(table.moves))
+    return Segmentation(scene, supports, tuple(sorted(moves, key=lambda move: move.time)))
 
 
 def _under_way(track: Track, before: Rest, rest: Rest) -> float:
@@ -104,7 +74,8 @@ class _Table:
             )
             for t, rest in zip(tracks, rests, strict=True)
         ]
-        self.moves: list[Move] = []
+        self.carries: list[Carry] = []
+        self.put_back: list[Carry] = []  # lifted, and left where they were
         if problem := layout_problem(self.objects, tolerance, yaw_known=False):
             raise InputError(f"{source}: at the start, {problem}")
         self.supports = [self._support(o) if o.kind == "block" else NOTHING for o in self.objects]
@@ -130,6 +101,11 @@ class _Table:
             support == TABLE and math.dist(before.position, rest.position) > MIN_MOVE
         ):
             self._note(Move(block, support, time), before, rest)
+        elif (
+            _way(self.tracks[block], before, rest)[:, 2].max()
+            > rest.position[2] + 2 * self.tolerance
+        ):
+            self.put_back.append(Carry(Move(block, support, time), before, rest, slid=False))
         self.objects[block], self.rests[block] = placed, rest
 
     def _note(self, move: Move, before: Rest, rest: Rest) -> None:
@@ -140,17 +116,23 @@ class _Table:
                 f"{self.source}: at {move.time:.1f} s, {track.name} moves while {upper} is on "
                 "it; move one block at a time"
             )
-        heights = track.positions[(track.times > before.end) & (track.times < rest.start), 2]
-        slid = not (heights > max(before.position[2], rest.position[2]) + MIN_LIFT).any()
-        if (
-            slid
-            and self.moves
-            and self.moves[-1].block == move.block
-            and self.moves[-1].support == TABLE
-        ):
-            self.moves.pop()  # one slide, with a halt in it
-        self.moves.append(move)
-        self.supports[move.block] = move.support
+        slid = self._slid(track, before, rest)
+        last = self.carries[-1] if slid and self.carries else None
+        if last and last.slid and last.move.block == move.block:
+            before = self.carries.pop().origin  # one slide, with a halt in it
+        if slid and move.support != TABLE and self.objects[move.support].kind == "pad":
+            move = replace(move, way="push")
+        self.carries.append(Carry(move, before, rest, slid))
+        move.apply(self.supports)
+
+    def _slid(self, track: Track, before: Rest, rest: Rest) -> bool:
+        """Whether the block was seen on its way, and never off the table."""
+        way = _way(track, before, rest)
+        ends = np.array([before.position, rest.position])
+        from_ends = np.linalg.norm(way[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
+        lifted = np.append(way[:, 2], ends[:, 2]) > track.size / 2 + self.tolerance + MIN_LIFT
+        seen = (from_ends >= math.dist(*ends) / 5).any() or math.dist(*ends) < 2 * MIN_MOVE
+        return bool(seen and not lifted.any())
 
     def _support(self, block: SceneObject) -> int:
         return support_of(block, list(enumerate(self.objects)), self.tolerance)
@@ -170,6 +152,11 @@ class _Table:
                 f"{rest.end:.1f} s; a demo ends with every block put down"
             )
         return below
+
+
+def _way(track: Track, before: Rest, rest: Rest) -> Floats:
+    """The positions seen from the end of one rest to the start of another."""
+    return track.positions[(track.times >= before.end) & (track.times <= rest.start)]
 
 
 def _middle(track: Track) -> Point:

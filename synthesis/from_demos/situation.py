@@ -127,10 +127,9 @@ class Situation:
 
     def _sources(self, limit: int) -> Iterator[Source]:
         for entry in self.bank.up_to(limit):
-            if t.kind_of(entry.term) == "blocks":
-                if isinstance(entry.term, t.Where):
-                    yield from self._picks.loops(entry)
-                yield from self._picks.single(entry)
+            if isinstance(entry.term, t.Where):
+                yield from self._picks.loops(entry)
+            yield from self._picks.single(entry)
         for entry in self.bank.intersections(self._picks.to_move, limit):
             yield from self._picks.loops(entry)
         if self._start and self.episodes[0].outer is None:

@@ -41,7 +41,8 @@ def order_bits(episode: Episode, moves: int, ranks: list[int] | None = None) -> 
         open_bits += math.log2(1 + len(tied))
         stacking_bits += math.log2(1 + sum(trace.after[i] >> index & 1 for i in tied))
     if not copied:
-        open_bits = reorder_bits(episode, moves) + stacking_bits
+        idle_key = ranks and not any(trace.after[index] & moves for index in shown)
+        open_bits = reorder_bits(episode, moves) + stacking_bits + p.IDLE_KEY_COST * bool(idle_key)
     return weigh_order(open_bits, stacking_bits)
 
 

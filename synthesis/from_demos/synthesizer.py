@@ -3,9 +3,11 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...dsl.program import Program
+from ...dsl.source import ProgramError
 from ...envs.tabletop.demo import Demo
 from ...envs.tabletop.demo_file import read_demo
 from ...envs.tabletop.vocabulary import TABLETOP
@@ -13,6 +15,7 @@ from ...errors import InputError, JobError
 from ...files import StrPath
 from . import terms as t
 from .explanation import Mismatch, depends_on_order, find_mismatch
+from .moves import Segmentation
 from .plans import ORDER_DEPENDENCE_COST, Plan, term_limit
 from .search import Effort, Search
 from .segmentation import segment
@@ -67,17 +70,23 @@ def synthesize(demos: Iterable[Demo | StrPath], seconds: float = 60.0) -> Synthe
     given = list(demos)
     if not 0 < len(given) <= MAX_DEMOS:
         raise InputError(f"synthesis takes 1 to {MAX_DEMOS} demos, not {len(given)}")
-    traces = [Trace(segment(d if isinstance(d, Demo) else read_demo(d))) for d in given]
-    if not any(trace.moves for trace in traces):
-        raise InputError(
-            f"{', '.join(trace.scene.source for trace in traces)}: no block is ever moved"
-        )
-    return _Synthesizer(traces, time.monotonic() + seconds).run()
+    shown = [segment(demo if isinstance(demo, Demo) else read_demo(demo)) for demo in given]
+    if not any(one.moves for one in shown):
+        raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
+    deadline = time.monotonic() + seconds
+    plain = [one.without_reaches() for one in shown]
+    if not any(one.moves for one in plain):
+        return _Synthesizer(shown, deadline).run()
+    # A hand also halts near things by chance. Reaches count if most demos have them, and they fit.
+    if 2 * sum(one != other for one, other in zip(shown, plain, strict=True)) > len(shown):
+        with suppress(NoProgramFits):
+            return _Synthesizer(shown, deadline - seconds / 2).run()
+    return _Synthesizer(plain, deadline).run()
 
 
 class _Synthesizer:
-    def __init__(self, traces: list[Trace], deadline: float) -> None:
-        self._traces, self._search = traces, Search(deadline)
+    def __init__(self, shown: list[Segmentation], deadline: float) -> None:
+        self._traces, self._search = [*map(Trace, shown)], Search(deadline)
 
     def run(self) -> Synthesis:
         allowed = len(self._traces) // DEMOS_PER_OUTLIER
@@ -176,7 +185,8 @@ def _is_outlier(whole: Plan | None, fewer: Plan, kept: list[Trace]) -> bool:
 def _program(plan: Plan, traces: list[Trace]) -> Program | None:
     """The plan in the most readable style in which the VM confirms that it explains `traces`."""
     for module in dict.fromkeys(write(plan.body, style) for style in STYLES):
-        program = Program.from_syntax(module, TABLETOP)
-        if not any(find_mismatch(program, trace) for trace in traces):
-            return program
+        with suppress(ProgramError):  # it may ask of a pad what only a block has
+            program = Program.from_syntax(module, TABLETOP)
+            if not any(find_mismatch(program, trace) for trace in traces):
+                return program
     return None

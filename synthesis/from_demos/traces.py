@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...envs.tabletop.twin_rules import SUPPORT, Cells
-from ...envs.tabletop.vocabulary import TABLE
-from .segmentation import Move, Segmentation
+from .moves import Segmentation
 
 
 def members(mask: int) -> Iterator[int]:
@@ -29,7 +27,7 @@ class Trace:
 
     def __init__(self, segmentation: Segmentation) -> None:
         self.shown = shown = _in_order_of_use(segmentation)
-        self.scene, self.moves, self.describe = shown.scene, shown.moves, shown.describe
+        self.scene, self.moves = shown.scene, shown.moves
         self.start = shown.twin()
         self.all_moves = (1 << len(self.moves)) - 1
         self.origins: list[list[int]] = []  # for each move, all that was under the block
@@ -63,12 +61,13 @@ class Trace:
                 sum(1 << i for i in members(earlier) if move.block in self.origins[i])
             )
             touched.append(own)
-            supports[move.block] = move.support
+            move.apply(supports)
 
     def state(self, done: int) -> Cells:
-        state = self.start.state.copy()
+        state, supports = self.start.state.copy(), list(self.shown.supports)
         for index in members(done):
-            state[self.moves[index].block, SUPPORT] = self.moves[index].support
+            self.moves[index].apply(supports)
+        state[:-1, SUPPORT] = supports
         return state
 
     def raw_bits(self, moves: int) -> float:
@@ -112,7 +111,7 @@ Episodes = tuple[Episode, ...]
 def under(supports: list[int], support: int) -> list[int]:
     """`support` and all that it stands on, down to a pad or a bin."""
     chain = [support]
-    while chain[-1] != TABLE and supports[chain[-1]] >= 0:
+    while chain[-1] >= 0 and supports[chain[-1]] >= 0:
         chain.append(supports[chain[-1]])
     return chain
 
@@ -123,15 +122,5 @@ def _in_order_of_use(shown: Segmentation) -> Segmentation:
         origin = under(supports, supports[move.block])[-1]
         used += [*under(supports, move.support), move.block]
         used += [origin] if origin >= 0 and shown.scene.objects[origin].kind != "block" else []
-        supports[move.block] = move.support
-    return renumbered(shown, [*dict.fromkeys(i for i in [*used, *range(len(supports))] if i >= 0)])
-
-
-def renumbered(shown: Segmentation, order: list[int]) -> Segmentation:
-    """The same demo, with its objects listed in `order`."""
-    number = {old: new for new, old in enumerate(order)}
-    return Segmentation(
-        replace(shown.scene, objects=tuple(shown.scene.objects[old] for old in order)),
-        tuple(number.get(shown.supports[old], shown.supports[old]) for old in order),
-        tuple(Move(number[m.block], number.get(m.support, TABLE), m.time) for m in shown.moves),
-    )
+        move.apply(supports)
+    return shown.renumbered([*dict.fromkeys(i for i in [*used, *range(len(supports))] if i >= 0)])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ...dsl import syntax as s
@@ -93,7 +93,7 @@ class _Writer:
     def _statement(self, statement: p.Statement, names: Names) -> Iterator[s.Statement]:
         match statement:
             case p.MoveEach(source, key, rule):
-                name = fresh_name("block", names)
+                name = fresh_name(t.kind_of(source).removesuffix("s"), names)
                 moving = self._move(s.Name(name), rule, names | {t.BLOCK: name})
                 yield s.For(s.Name(name), self._list(source, key, names, name), moving)
             case p.MoveOne(source, True, rule):
@@ -126,7 +126,9 @@ class _Writer:
         block = phrasing.one_object(source, names)
         if isinstance(block, s.Name):
             return self._move(block, rule, names | {t.BLOCK: block.text})
-        if t.BLOCK not in t.parts(rule):
+        if t.BLOCK not in t.parts(
+            tuple(arm for arm in rule if arm.way != "reach" or len(rule) > 1)
+        ):
             return self._move(block, rule, names)
         name = fresh_name("block", names)
         return s.Assign(s.Name(name), block), *self._move(
@@ -134,23 +136,34 @@ class _Writer:
         )
 
     def _move(self, block: s.Expression, rule: p.Rule, names: Names) -> s.Block:
+        def choice(lines: Callable[[p.Arm], s.Block]) -> s.Block:
+            tests = [arm.condition and phrasing.condition(arm.condition, names) for arm in rule]
+            branches = tuple(map(s.Branch, tests, map(lines, rule)))
+            return (s.If(branches),) if len(rule) > 1 else branches[0].body
+
+        def where_to(arm: p.Arm) -> s.Expression:
+            return phrasing.one_object(arm.target, names)
+
+        def whole(arm: p.Arm) -> s.Block:
+            if arm.way == "place":
+                return pick, s.Do(call("place", where_to(arm)))
+            return (
+                s.Do(
+                    call("push", block, where_to(arm))
+                    if arm.way == "push"
+                    else call("reach", block)
+                ),
+            )
+
         pick, target = s.Do(call("pick", block)), s.Name(fresh_name("target", names))
-        branches = []
-        for arm in rule:
-            where_to = phrasing.one_object(arm.target, names)
-            line = (
-                s.Do(call("place", where_to))
-                if self._style.pick_first
-                else s.Assign(target, where_to)
-            )
-            branches.append(
-                s.Branch(arm.condition and phrasing.condition(arm.condition, names), (line,))
-            )
-        choice = s.If(tuple(branches)) if len(branches) > 1 else branches[0].body[0]
+        if any(arm.way != "place" for arm in rule):
+            return choice(whole)
+        if self._style.pick_first:
+            return pick, *choice(lambda arm: whole(arm)[1:])
         return (
-            (pick, choice)
-            if self._style.pick_first
-            else (choice, pick, s.Do(call("place", target)))
+            *choice(lambda arm: (s.Assign(target, where_to(arm)),)),
+            pick,
+            s.Do(call("place", target)),
         )
 
 

@@ -1,0 +1,69 @@
+"""What a demo shows, in the twin's terms: a scene, and the moves made in it."""
+
+from collections.abc import MutableSequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ...envs.tabletop.scene import Scene
+from ...envs.tabletop.twin import Twin
+from ...envs.tabletop.vocabulary import TABLE
+
+Way = Literal["place", "push", "reach"]
+
+
+@dataclass(frozen=True)
+class Move:
+    """Objects are indices into the scene. A reach has what it reaches for as both of them."""
+
+    block: int
+    support: int  # the bin, pad or block that it ends in or on, or TABLE
+    time: float = 0.0  # seconds, while it is under way
+    way: Way = "place"  # which follows a pick
+
+    def apply(self, supports: MutableSequence[int]) -> None:
+        if self.way != "reach":
+            supports[self.block] = self.support
+
+    def describe(self, scene: Scene) -> str:
+        def named(index: int) -> str:
+            if index == TABLE:
+                return "the table"
+            thing = scene.objects[index]
+            said = thing.color in thing.name.casefold()
+            return thing.name if said else f"{thing.color} {thing.kind} {thing.name}"
+
+        if self.way == "reach":
+            return f"reaches for {named(self.block)}"
+        into = self.support != TABLE and scene.objects[self.support].kind == "bin"
+        verb = "pushes" if self.way == "push" else "puts"
+        return f"{verb} {named(self.block)} {'into' if into else 'onto'} {named(self.support)}"
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    scene: Scene  # as the demo starts; its `source` is the demo's
+    supports: tuple[int, ...]  # what each object rests on then
+    moves: tuple[Move, ...]
+
+    def twin(self, moves: int = 0) -> Twin:
+        """The state after so many of the moves."""
+        twin, supports = Twin(self.scene), list(self.supports)
+        for move in self.moves[:moves]:
+            move.apply(supports)
+        twin.support[:] = supports
+        return twin
+
+    def renumbered(self, order: list[int]) -> "Segmentation":
+        """The same demo, with its objects listed in `order`."""
+        new = {old: number for number, old in enumerate(order)}
+        return Segmentation(
+            replace(self.scene, objects=tuple(self.scene.objects[old] for old in order)),
+            tuple(new.get(self.supports[old], self.supports[old]) for old in order),
+            tuple(
+                replace(m, block=new[m.block], support=new.get(m.support, TABLE))
+                for m in self.moves
+            ),
+        )
+
+    def without_reaches(self) -> "Segmentation":
+        return replace(self, moves=tuple(move for move in self.moves if move.way != "reach"))
