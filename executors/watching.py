@@ -1,5 +1,6 @@
 """Play finished runs back: into a video file, or in MuJoCo's viewer."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -41,6 +42,7 @@ def view(run: Run) -> None:
 
     frames, model = run.frames().qpos, display_model(run.scene)
     data, started = mujoco.MjData(model), time.monotonic()
+    others = set(threading.enumerate())
     with launch_passive(model, data, show_left_ui=False, show_right_ui=False) as viewer:
         aim(viewer.cam)
         while viewer.is_running():
@@ -50,3 +52,6 @@ def view(run: Run) -> None:
                 mujoco.mj_fwdKinematics(model, data)
             viewer.sync()
             time.sleep(CONTROL_PERIOD_S / 2)
+    # The viewer's thread crashes the process if that exits while the window is still closing.
+    for thread in set(threading.enumerate()) - others:
+        thread.join(timeout=5)

@@ -1,6 +1,7 @@
 import os
 import sys
 from contextlib import ExitStack
+from ctypes.util import find_library
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -97,7 +98,7 @@ def _prepare_graphics(out: _Outputs) -> None:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         if out.view:
             raise InputError("--view needs a display, and there is none; --video works without")
-        if out.video:
+        if out.video and find_library("EGL"):
             os.environ.setdefault("MUJOCO_GL", "egl")
 
 

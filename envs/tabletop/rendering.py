@@ -33,7 +33,10 @@ def display_model(scene: Scene) -> mujoco.MjModel:
     spec = scene_spec(scene)
     spec.geom("table").rgba = (0.72, 0.7, 0.66, 1)
     spec.worldbody.add_light(pos=(1.0, -0.6, 2.0), dir=(-0.3, 0.3, -1), diffuse=(0.5, 0.5, 0.5))
-    spec.visual.headlight.ambient = (0.3, 0.3, 0.3)
+    spec.visual.headlight.ambient = (0.4, 0.4, 0.4)
+    spec.geom("table").size[:2] = 0  # drawn out to the horizon
+    quality = spec.visual.quality  # with no GPU, MuJoCo's defaults take twice as long to draw
+    quality.numslices, quality.numstacks, quality.numquads, quality.shadowsize = 16, 6, 1, 2048
     for index, thing in enumerate(scene.objects):
         if thing.kind != "block":
             spec.worldbody.add_geom(
@@ -64,7 +67,7 @@ class Camera:
         aim(self._view)
         try:
             self._renderer = mujoco.Renderer(model, HEIGHT, WIDTH)
-        except (RuntimeError, ImportError, mujoco.FatalError) as error:
+        except (AttributeError, ImportError, RuntimeError, mujoco.FatalError) as error:
             raise InputError(
                 f"cannot draw without OpenGL ({error}); with no display, install EGL "
                 "(Debian: libegl1) and set MUJOCO_GL=egl"
