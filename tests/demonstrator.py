@@ -17,7 +17,7 @@ def layout(*words):
     a red block with a blue one on it. Objects are called o0, o1, and so on."""
     objects, spots, sides = [], iter(SPOTS), iter([(0.42, 0.3), (0.62, 0.3)])
     for word in words:
-        x, y = next(sides if word.endswith("bin") else spots)
+        x, y = next(sides if " bin" in word else spots)
         height = 0.0
         for part in word.split("/"):
             label, _, size = part.partition(":")
