@@ -1,5 +1,7 @@
 """Check a program against a demo, by running it on the VM in the twin."""
 
+import itertools
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from ...dsl.machine import Machine, ProgramFault
@@ -50,17 +52,18 @@ def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
 def depends_on_order(program: Program, trace: Trace) -> bool:
     """Whether blocks end in other places if the scene lists its objects in another order.
 
-    Raises `JobError` if the program then fails.
+    That is fine where any block or any pad will do. Raises `JobError` if the program then fails,
+    or does another kind of thing: it would fit the demo only by a lucky order.
     """
-    listed = [*range(len(trace.scene.objects))]
-    differs = False
-    for order in (listed[::-1], listed[1::2] + listed[::2]):
+    listed, differs = [*range(len(trace.scene.objects))], False
+    for order in (listed[::-1], listed[1::2] + listed[::2], listed[1:] + listed[:1]):
         shown = trace.shown.renumbered(order)
-        twin = shown.twin()
-        for count, _ in enumerate(twin.run(program)):
-            if count > 4 * len(shown.moves) + 2 * len(listed):
-                raise JobError("the program makes far more moves than the demo")
-        differs |= _bases(twin) != _bases(shown.twin(len(shown.moves)))
+        twin, goal = shown.twin(), shown.twin(len(shown.moves))
+        steps = (step for step in twin.run(program) if step.action != "pick")
+        made = sum(1 for _ in itertools.islice(steps, len(shown.moves) + 1))
+        if made != len(shown.moves) or _piles(twin) != _piles(goal):
+            raise JobError("the outcome hangs on the order of the scene's objects")
+        differs |= _bases(twin) != _bases(goal)
     return differs
 
 
@@ -68,6 +71,11 @@ def _bases(twin: Twin) -> list[int]:
     """For each object, the pad, the bin or the block on the table that its stack rests on."""
     supports = twin.support.tolist()
     return [under(supports, index)[-1] for index in range(len(supports))]
+
+
+def _piles(twin: Twin) -> list[tuple[str, int]]:
+    """How many objects there are at each base, with the bases known only by their kind."""
+    return sorted((twin.scene.objects[base].kind, n) for base, n in Counter(_bases(twin)).items())
 
 
 def _by_next_use(blocks: list[int], episode: Episode) -> list[int]:
