@@ -49,7 +49,10 @@ class Grammar:
                     if hole not in self.symbols:
                         self.symbols[hole] = len(self.symbols)
                         pending.append(hole)
-        self._most_rows = max(len(x.piece.rows) for x in self._productions.values())
+        rows = {token: len(x.piece.rows) for (_, token), x in self._productions.items()}
+        self._most_rows = max(rows.values(), default=0)
+        self._sizes = np.zeros(len(self.tokens) + 1)  # the last is for PAD
+        self._sizes[list(rows)] = 1 + np.array(list(rows.values())) / 128
         self.tables = self._tabulate()
         if self.tables.least[ROOT] > MAX_TOKENS:
             raise InputError(f"the vocabulary {vocabulary.name!r} has no action that can be called")
@@ -66,6 +69,10 @@ class Grammar:
 
     def compile(self, programs: Tokens) -> Batch:
         return Batch(*derivations.compile_programs(self.tables, programs, self._most_rows))
+
+    def sizes(self, programs: Tokens) -> np.ndarray:
+        """Their numbers of tokens, and a little more for those that say more, such as `largest`."""
+        return self._sizes[programs].sum(axis=1)
 
     def syntax(self, tokens: Tokens, symbol: int = ROOT) -> Any:
         """A block of statements, or for the symbol of an expression, that expression."""

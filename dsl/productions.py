@@ -89,7 +89,7 @@ class Productions:
         test, body = hole(at._replace(role="condition")), hole(at._replace(role="block"))
         scarcity = 0.3 if self._lists else 1.0  # beside `for`, other loops are seldom wanted
         return [
-            (0.6, (then(*steps) for steps in self._steps(at))),
+            (0.6, (then(token, *calls) for token, calls in self._steps(at))),
             (0.17 * scarcity, [then("while", node(Form.WHILE, 0, s.While, test, body))]),
             (0.06 * scarcity, [then("repeat", node(Form.REPEAT, 0, s.Repeat, _COUNT, body))]),
             (0.1 * scarcity, [then("if", node(Form.IF, 0, _if, test, body))]),
@@ -97,7 +97,7 @@ class Productions:
             (0.6 / 4 ** len(at.variables), (then(*loop) for loop in self._for_loops(at))),
         ]
 
-    def _steps(self, at: Symbol) -> Iterator[tuple[str, Piece] | tuple[str, Piece, Piece]]:
+    def _steps(self, at: Symbol) -> Iterator[tuple[str, list[Piece]]]:
         """Actions alone, or in pairs where one undoes a fact that the other makes."""
 
         def call(action: Action) -> Piece:
@@ -114,9 +114,9 @@ class Productions:
                 and all((fact, False) in other.makes for fact in made)
                 and all((need.fact in made) == need.value for need in other.needs)
             ]
-            yield from ((f"{action.name} {c.name}", call(action), call(c)) for c in closers)
+            yield from ((f"{action.name} {c.name}", [call(action), call(c)]) for c in closers)
             if not closers:
-                yield action.name, call(action)
+                yield action.name, [call(action)]
 
     def _for_loops(self, at: Symbol) -> Family:
         slot = len(at.variables)

@@ -9,7 +9,7 @@ from . import syntax as s
 
 Put = Callable[[Any], s.Module]
 
-_NOT_VALUES = ("domain", "version", "variable", "alias", "name", "parameters", "call")
+_NOT_VALUES = ("domain", "version", "variable", "alias", "name", "function", "call")
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,8 @@ def perceive(world: World, cells: Grid, perception: int) -> bool:
     if perception >= _MARKED:
         return (cells[world[PLACE]] & MARKER_BITS > 0) == (perception == _MARKED)
     turn = 0 if perception == _FRONT else 3 if perception == _LEFT else 1
-    return cells[world[PLACE] + world[OFFSETS + (world[HEADING] + turn & 3)]] < WALL
+    side = world[PLACE] + world[OFFSETS + (world[HEADING] + turn & 3)]
+    return bool(cells[side] < WALL)
 
 
 @jit_inner
@@ -87,7 +88,7 @@ def _pay(world: World, cells: Grid, left: int, added: int) -> tuple[float, int]:
         cells[left] = WALL
         return 1 / _area(world), Verdict.GO_ON.value
     if rule == Reward.SEED:
-        spoiled = added < 0 or cells[place] & MARKER_BITS > 1
+        spoiled = added < 0 or bool(cells[place] & MARKER_BITS > 1)
         return added / _area(world), _verdict(spoiled, markers == _area(world))
     if rule == Reward.CORNERS:
         return _corners(world, cells)

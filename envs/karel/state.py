@@ -72,7 +72,7 @@ def load_state(path: StrPath) -> State:
 
 
 def grid_of(rows: list[str], source: str = "state") -> NDArray[np.uint8]:
-    """The grid that `rows` draw: '#' is a wall, '.' is empty, and '1' to '9' and 'A' are markers."""
+    """In `rows`, '#' is a wall, '.' is empty, and '1' to '9' and 'A' count markers."""
     if not rows or not 0 < len(rows[0]) <= MAX_SIDE or len(rows) > MAX_SIDE:
         raise InputError(f"{source}: grid: it needs 1 to {MAX_SIDE} rows, and as many columns")
     for index, row in enumerate(rows):

@@ -1,0 +1,1 @@
+"""A latent space of programs (LEAPS): the VAE, its grammar-masked decoder, and its training."""

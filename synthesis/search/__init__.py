@@ -1,0 +1,1 @@
+"""Find a program from a reward or a goal alone."""

@@ -1,0 +1,63 @@
+"""Tasks and methods by name, as the command line and the benchmarks ask for them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...dsl.program import Program
+from ...envs.domains import load_program, parse_program
+from ...envs.karel.tasks import TASKS, find_task
+from ...errors import InputError, suggest
+from ...files import StrPath
+from .annealing import Annealing
+from .drafts import Improving
+from .grammars import imported
+from .karel import KarelSearchTask
+from .loop import Method
+from .task import Task
+
+METHODS = ("anneal", "cem", "sample")
+
+
+def task_named(
+    name: str, scenes: Sequence[StrPath] = (), size: int | None = None, draft: Program | None = None
+) -> Task:
+    """`name` is a Karel task, a goal's file or its text, or a reward as `package.module:object`."""
+    is_goal = name.startswith("expect ") or name.endswith(".arm") or Path(name).is_file()
+    if not is_goal and ":" not in name:
+        task = find_task(name)
+        if scenes:
+            raise InputError(f"{name} draws its own starts, so it takes no --scene")
+        return KarelSearchTask(task, size)
+    if size is not None:
+        raise InputError(f"--size is for Karel's tasks, such as {next(iter(TASKS))}")
+    return _tabletop_task(name, is_goal, scenes, draft)
+
+
+def method_named(name: str, weights: Path | None = None, draft: Program | None = None) -> Method:
+    if name not in METHODS:
+        raise InputError(f"unknown method {name!r}; {suggest(name, METHODS)}")
+    if name == "anneal":
+        if weights:
+            raise InputError("--weights is for the methods that use the VAE: cem and sample")
+        return Improving(draft=draft) if draft else Annealing()
+    if draft:
+        raise InputError(f"--from edits a program, which --method {name} does not do")
+    from .cem import CrossEntropy, LatentSampling  # torch takes seconds to import
+
+    return (CrossEntropy if name == "cem" else LatentSampling)(weights=weights)
+
+
+def _tabletop_task(
+    name: str, is_goal: bool, paths: Sequence[StrPath], draft: Program | None
+) -> Task:
+    from ...envs.tabletop.goals import Goal
+    from ...envs.tabletop.scene_file import read_scene
+    from .tabletop import TabletopTask
+
+    if name.startswith("expect "):
+        name, reward = "the goal", Goal(parse_program(name, "<goal>"))
+    elif is_goal:
+        reward = Goal(load_program(name))
+    else:
+        reward = imported(name)
+    return TabletopTask(reward, [read_scene(path) for path in paths], name, draft)
