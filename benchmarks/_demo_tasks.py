@@ -96,7 +96,8 @@ TASKS = {
         in_order=True,
     ),
     "smallest-for-each-bin": Task(
-        text="for bin in bins:\n    pick(smallest(blocks where color == bin.color))\n    place(bin)",
+        text="for bin in bins:\n"
+        + _indented("pick(smallest(blocks where color == bin.color))\nplace(bin)"),
         colors=_two_teams,
         bins=2,
     ),

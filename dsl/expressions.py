@@ -111,16 +111,19 @@ class ExpressionChecker(ABC):
             message = f"{call.function.text} takes {takes}, not {len(call.arguments)}"
             raise self.error(call, message, hint or getattr(word, "doc", ""))
 
-    def unknown(self, name: s.Name, scope: Scope) -> ProgramError:
+    def unknown(self, call: s.Call, scope: Scope) -> ProgramError:
+        name = call.function
         if name.text in scope.visible:
             return self.error(name, f"{name.text!r} is a variable, and cannot be called")
         if name.text in scope.frame.locals:
             hint = "set it before the 'if' or the loop, or in every branch"
             return self.error(name, f"{name.text!r} may have no value here", hint)
-        known = [*scope.visible, *self.procedures, *BUILTINS, *self.vocabulary.words]
-        meant = _SYNONYMS.get(name.text) or closest(name.text, known)
+        values = {*scope.visible, *(constant.name for constant in self.vocabulary.constants)}
+        known = {*self.procedures, *BUILTINS, *self.vocabulary.words}
+        known = known - values if call.arguments else known | values
+        meant = _SYNONYMS.get(name.text) or closest(name.text, sorted(known))
         quoted = f'an object of the scene is named in quotes: "{name.text}"'
-        hint = f"did you mean {meant!r}?" if meant else quoted
+        hint = f"did you mean {meant!r}?" if meant else quoted * (not call.arguments)
         return self.error(name, f"unknown name {name.text!r}", hint)
 
     def _require(self, at: s.Expression, given: Type, wanted: Type, user: str) -> None:
@@ -155,7 +158,7 @@ class ExpressionChecker(ABC):
                 hint = "put it on a line of its own"
                 raise self.error(call, f"{name} is an action, and gives no value", hint)
             case None:
-                raise self.unknown(call.function, scope)
+                raise self.unknown(call, scope)
 
     def _perception(self, call: s.Call, word: Perception, scope: Scope) -> Value:
         types, given = word.parameters, list[Value]()
