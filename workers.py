@@ -3,11 +3,16 @@
 import multiprocessing
 import signal
 import threading
+import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.synchronize import Event
+
+from .errors import JobError
+
+_ECHO_S = 1.0  # `timeout` and some shells deliver one Ctrl-C twice
 
 _worker = threading.local()
 
@@ -36,6 +41,8 @@ def local_pool(workers: int) -> Iterator[Pool]:
         executor = ProcessPoolExecutor(workers, context, _join, (stop,))
     try:
         yield Pool(executor, workers, stop)
+    except BrokenExecutor as error:
+        raise JobError("a worker was stopped before it had done its job") from error
     finally:
         stop.set()
         executor.shutdown(cancel_futures=True)
@@ -49,9 +56,13 @@ def interruption() -> Iterator[threading.Event]:
         yield pressed  # only the main thread gets signals
         return
 
+    presses: list[float] = []
+
     def note(*_: object) -> None:
+        presses.append(time.monotonic())
         pressed.set()
-        signal.signal(signal.SIGINT, previous)
+        if presses[-1] - presses[0] > _ECHO_S:
+            raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, note)
     try:

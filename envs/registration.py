@@ -9,6 +9,10 @@ _TABLETOP_TASKS = {  # task, blocks and steps
     "armlet/Bin-v0": ("bin", 3, 600),
     "armlet/Stack-v0": ("stack", 3, 600),
 }
+_KAREL_TASKS = (
+    *("StairClimber", "Maze", "FourCorners", "TopOff", "Harvester"),
+    *("CleanHouse", "DoorKey", "OneStroke", "Seeder", "Snake"),
+)
 
 
 def register_envs() -> None:
@@ -22,3 +26,7 @@ def register_envs() -> None:
                 max_episode_steps=steps,
                 kwargs={"task": task, "blocks": blocks},
             )
+    for task in _KAREL_TASKS:
+        if (name := f"armlet/Karel{task}-v0") not in gymnasium.registry:
+            entry_point = f"{__package__}.karel.env:KarelEnv"
+            gymnasium.register(name, entry_point, kwargs={"task": f"karel/{task.lower()}"})

@@ -2,7 +2,6 @@ import os
 import sys
 from contextlib import ExitStack
 from ctypes.util import find_library
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +10,7 @@ import typer
 from ...errors import InputError
 from ...progress import progress
 from ..app import Json, Seed, app, print_json, say
+from ..outputs import Outputs
 
 if TYPE_CHECKING:
     from ...dsl.program import Program
@@ -25,20 +25,18 @@ Use = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class _Outputs:
-    record: Path | None
-    video: Path | None
-    view: bool
-    json: bool
-
-
 @app.command()
 def run(
     program: Annotated[Path, typer.Argument(metavar="PROGRAM", show_default=False)],
     scene: Annotated[
-        list[Path], typer.Option(metavar="FILE", help="A scene to run it on. Repeat for more.")
-    ],
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A scene to run it on. Repeat for more."),
+    ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(help="A Karel task that scores the runs. With no scene, it draws starts."),
+    ] = None,
+    size: Annotated[int | None, typer.Option(help="The grid of the starts that it draws.")] = None,
     seed: Seed = 0,
     use: Use = None,
     retries: Annotated[
@@ -48,23 +46,41 @@ def run(
         Path | None, typer.Option(metavar="DIR", help="Write each run as a demo, DIR/<scene>.csv.")
     ] = None,
     video: Annotated[
-        Path | None, typer.Option(metavar="FILE.mp4", help="Film the runs, one after another.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Film the runs (.mp4), or Karel's worst run (.gif)."),
     ] = None,
-    view: Annotated[bool, typer.Option("--view", help="Play each run in a window.")] = False,
+    view: Annotated[
+        bool, typer.Option("--view", help="Play each run in a window, or draw Karel's as text.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Run a program on scenes, and say what happened."""
     from ...envs.domains import load_program
+    from ...envs.karel.vocabulary import KAREL
 
-    outputs = _Outputs(record, video, view, json)
-    done = _run_tabletop(load_program(program), scene, seed, use or [], retries, outputs)
+    loaded, outputs = load_program(program), Outputs(record, video, view, json)
+    scene = scene or []
+    if not (scene or task):
+        raise InputError("give a --scene to run the program on, or a Karel --task")
+    if size is not None and scene:
+        raise InputError("--size is for the starts that a --task draws when there is no --scene")
+    if task or loaded.vocabulary == KAREL:
+        if use:
+            raise InputError("--use swaps the arm's modules, and Karel has none")
+        from ..karel_runs import run_on_random_starts, run_on_scenes
+
+        if task and not scene:
+            raise typer.Exit(int(run_on_random_starts(loaded, task, size, seed, outputs) > 0))
+        done = run_on_scenes(loaded, scene, task, outputs)
+    else:
+        done = _run_tabletop(loaded, scene, seed, use or [], retries, outputs)
     if len(scene) > 1:
         say(f"{done} of {len(scene)} scenes done")
     raise typer.Exit(int(done < len(scene)))
 
 
 def _run_tabletop(
-    program: "Program", scenes: list[Path], seed: int, use: list[str], retries: int, out: _Outputs
+    program: "Program", scenes: list[Path], seed: int, use: list[str], retries: int, out: Outputs
 ) -> int:
     """Returns how many runs were done."""
     _prepare_graphics(out)
@@ -93,7 +109,7 @@ def _run_tabletop(
     return done
 
 
-def _prepare_graphics(out: _Outputs) -> None:
+def _prepare_graphics(out: Outputs) -> None:
     """MuJoCo chooses how it draws when it is imported."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         if out.view:

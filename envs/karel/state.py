@@ -1,6 +1,7 @@
 """A state of Karel's world, and its file: a JSON object with `grid` and `agent`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, StrictInt, ValidationError
 
 from ...errors import InputError, suggest
-from ...files import StrPath, read_text
+from ...files import StrPath, read_text, write_text
 
 Cell = tuple[int, int]  # row and column, from the top left
 
@@ -69,6 +70,11 @@ def load_state(path: StrPath) -> State:
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: its lists are too deep, or its numbers too long") from error
     return State.from_json(data, str(path))
+
+
+def write_states(states: Iterable[State], path: StrPath) -> None:
+    """A demo: JSON Lines, with one state a line."""
+    write_text(path, "".join(json.dumps(state.to_json()) + "\n" for state in states))
 
 
 def grid_of(rows: list[str], source: str = "state") -> NDArray[np.uint8]:

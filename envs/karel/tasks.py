@@ -4,7 +4,7 @@ They are those of Carvalho, Tjhia and Lelis, "Reclaiming the Source of Programma
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -71,7 +71,13 @@ class KarelTask:
             raise InputError(f"a grid's size must be from {MIN_SIDE} to {MAX_SIDE}, not {side}")
         room = np.full((side, side), WALL, np.uint8)
         room[1:-1, 1:-1] = 0
-        return self.lay_out(room, rng)
+        return replace(self.lay_out(room, rng), source="a random start")
+
+    def starts(self, rng: Generator, side: int | None, most: int) -> list[State]:
+        """Fewer on large grids, so that they hold about a million cells in all."""
+        first = self.start(rng, side)
+        count = min(most, max(16, 1_000_000 // first.grid.size))
+        return [first, *(self.start(rng, side) for _ in range(count - 1))]
 
     def best_return(self, start: State) -> float:
         inner_cells = (start.grid.shape[0] - 2) * (start.grid.shape[1] - 2)

@@ -49,13 +49,15 @@ def reprinted(edited: s.Module, original: Program) -> Program:
 
 
 def shortenings(part: Any) -> Iterator[Any]:
-    """Each way to take one thing out of a block or an expression."""
+    """Each way to take a little out of a block or an expression."""
     match part:
         case tuple():
             for index, statement in enumerate(part):
                 for less in ((), *bodies(statement), *_fewer_branches(statement)):
                     if block := (*part[:index], *less, *part[index + 1 :]):
                         yield block
+            # Two statements may undo each other.
+            yield from ((*part[:at], *part[at + 2 :]) for at in range(len(part) - 1) if part[2:])
         case s.Binary(left, "and" | "or", right):
             yield from (left, right)
         case s.Selection(source, _, condition, key):

@@ -47,8 +47,7 @@ class KarelSearchTask:
 
     def arena(self, rng: Generator) -> "KarelArena":
         if not self.scaled:
-            count = max(16, min(STARTS, 1_000_000 // (self.side or 1) ** 2))
-            return KarelArena(self.task, [self.task.start(rng, self.side) for _ in range(count)])
+            return KarelArena(self.task, self.task.starts(rng, self.side, STARTS))
         sides = np.where(rng.random(STARTS) < 0.5, self.task.side, rng.choice(SIDES, STARTS))
         arena = KarelArena(self.task, [self.task.start(rng, side) for side in sides.tolist()])
         arena.packed.worlds[:, MAX_CALLS] = SPARE_CALLS + CALLS_PER_CELL * (sides - 2) ** 2

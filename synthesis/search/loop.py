@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from threading import Event
 from typing import NoReturn, Protocol
 
 import numpy as np
@@ -99,12 +100,13 @@ def search(
     end = began + (budget.seconds or math.inf)
     reserve = min(_CLEANUP_S, _CLEANUP_SHARE * (budget.seconds or 0))
     tally = _Tally(_Job(task, method, arena, seed, budget, end - reserve), began)
-    with nullcontext(workers) if isinstance(workers, Pool) else local_pool(workers) as pool:
-        tally.run(pool)
-    program = tally.best.program
-    if not method.keeps_dead_code:
-        program = without_dead_code(program, task, arena, lambda: budget.clock() > end)
-    returns = play_all(fresh, batch_of(task, [program]))
+    with interruption() as pressed:
+        with nullcontext(workers) if isinstance(workers, Pool) else local_pool(workers) as pool:
+            tally.run(pool, pressed)
+        program = tally.best.program
+        if not method.keeps_dead_code:
+            program = without_dead_code(program, task, arena, lambda: budget.clock() > end)
+        returns = play_all(fresh, batch_of(task, [program]))
     return Found(
         program,
         float(returns.mean()),
@@ -112,7 +114,7 @@ def search(
         len(fresh.best),
         tally.spent,
         budget.clock() - began,
-        interrupted=tally.interrupted,
+        pressed.is_set(),
     )
 
 
@@ -151,26 +153,26 @@ class _Tally:
     def __init__(self, job: _Job, began: float) -> None:
         self.job, self.began = job, began
         self.findings: dict[int, Finding] = {}
-        self.spent, self.interrupted = 0, False
+        self.spent = 0
         self._running: dict[Future[tuple[Finding, int]], int] = {}
 
     @property
     def best(self) -> Finding:
         return min(self.findings.items(), key=lambda x: (-x[1].score, x[1].size, x[0]))[1]
 
-    def run(self, pool: Pool) -> None:
+    def run(self, pool: Pool, pressed: Event) -> None:
         budget, plan = self.job.budget, enumerate(self.job.attempt_sizes())
         title = f"searching {self.job.task.name}"
         total = budget.seconds or budget.evaluations or 1
-        with progress(title, total) as report, interruption() as pressed:
-            while self._turn(pool, plan):
-                self.interrupted = pressed.is_set()
+        with progress(title, total) as report:
+            while self._turn(pool, plan, pressed.is_set()):
                 done = budget.clock() - self.began if budget.seconds else self.spent
                 report(done, f"best return {self.best.score:.3f}" if self.findings else "")
+        pool.stop.clear()  # it may be the caller's, with more to do
 
-    def _turn(self, pool: Pool, plan: Iterator[tuple[int, int]]) -> bool:
+    def _turn(self, pool: Pool, plan: Iterator[tuple[int, int]], interrupted: bool) -> bool:
         """Keep the workers busy, and wait a moment. Gives whether there was any work."""
-        if self.interrupted or (self.findings and self._has_enough()):
+        if (interrupted and (self.findings or self._running)) or self._has_enough():
             pool.stop.set()
         else:
             for number, size in itertools.islice(plan, pool.size - len(self._running)):
@@ -183,5 +185,6 @@ class _Tally:
         return True
 
     def _has_enough(self) -> bool:
-        solved = self.best.score > self.job.arena.best.mean() - NEGLIGIBLE
-        return self.job.budget.seconds is not None and (solved or self.job.out_of_time())
+        if self.job.budget.seconds is None or not self.findings:
+            return False
+        return self.best.score > self.job.arena.best.mean() - NEGLIGIBLE or self.job.out_of_time()
