@@ -1,6 +1,7 @@
 """A state of Karel's world, and its file: a JSON object with `grid` and `agent`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, StrictInt, ValidationError
 
 from ...errors import InputError, suggest
-from ...files import StrPath, read_text
+from ...files import StrPath, read_text, write_text
 
 Cell = tuple[int, int]  # row and column, from the top left
 
@@ -71,8 +72,13 @@ def load_state(path: StrPath) -> State:
     return State.from_json(data, str(path))
 
 
+def write_states(states: Iterable[State], path: StrPath) -> None:
+    """A demo: JSON Lines, with one state a line."""
+    write_text(path, "".join(json.dumps(state.to_json()) + "\n" for state in states))
+
+
 def grid_of(rows: list[str], source: str = "state") -> NDArray[np.uint8]:
-    """The grid that `rows` draw: '#' is a wall, '.' is empty, and '1' to '9' and 'A' are markers."""
+    """In `rows`, '#' is a wall, '.' is empty, and '1' to '9' and 'A' count markers."""
     if not rows or not 0 < len(rows[0]) <= MAX_SIDE or len(rows) > MAX_SIDE:
         raise InputError(f"{source}: grid: it needs 1 to {MAX_SIDE} rows, and as many columns")
     for index, row in enumerate(rows):
