@@ -46,7 +46,7 @@ def test_when_nothing_fits_no_program_is_written(armlet, tmp_path):
     (tmp_path / "kept.arm").write_text("# mine\n")
     result = armlet("synth demos/pad_else_bin_1.csv short.csv -o kept.arm")
     assert result.returncode == 1
-    assert "short.csv: the demo ends after move 0" in result.stderr
+    assert "short.csv: the demo ends after move 0, but line" in result.stderr
     assert (tmp_path / "kept.arm").read_text() == "# mine\n"
 
 

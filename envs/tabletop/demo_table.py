@@ -44,8 +44,15 @@ def read_table(text: str, path: str) -> Table:
         raise InputError(f"{path}: the file is empty")
     stream = io.StringIO(text)
     header_line, separator, header = _find_header(stream, path)
-    columns = _columns(header, f"{path}:{header_line}")
     rows = _rows(stream, separator, header_line, len(header), path)
+    first = [*itertools.islice(rows, 1)]
+    if first and not re.search(r"\d", "".join(first[0][1])):  # a row of units
+        units = [cell.strip(" -()[]") for cell in first.pop()[1]]
+        header = [
+            f"{name} ({unit})" if unit.isalpha() else name
+            for name, unit in zip(header, units, strict=True)
+        ]
+    columns, rows = _columns(header, f"{path}:{header_line}"), itertools.chain(first, rows)
     texts: dict[str, dict[str, int]] = {name: {} for name in TEXT_COLUMNS}
     parts: dict[str, list[NDArray]] = {name: [] for name in ("line", *columns)}
     while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
@@ -143,9 +150,8 @@ def _numbers(cells: Sequence[str], lines: list[int], path: str, name: str) -> ND
             values[cell] = _number(cell)
         except ValueError:
             place = f"{path}:{lines[cells.index(cell)]}: column {name}"
-            hint = (
-                "leave out the rows of a hidden object" if name in "xyz" else "write a plain number"
-            )
+            hidden = name in "xyz" and keyword(cell) in ("nan", "n/a", "na", "null")
+            hint = "leave out the rows of a hidden object" if hidden else "write it like -0.25"
             raise InputError(f"{place}: {cell[:40]!r} is not a finite number; {hint}") from None
     return np.array([values[cell] for cell in cells])
 

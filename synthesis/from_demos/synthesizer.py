@@ -165,7 +165,7 @@ class _Synthesizer:
             mismatches = [m for trace in self._traces if (m := find_mismatch(program, trace))]
             made = sum(mismatch.explained for mismatch in mismatches)
             shortfall = len(mismatches) * PATCH_COST + plan.size / 2 - made * MOVE_CREDIT
-            attempts += [(shortfall, program, mismatches)] if mismatches else []
+            attempts += [((not plan.body, shortfall), program, mismatches)] if mismatches else []
         _, program, mismatches = min(attempts, key=lambda attempt: attempt[0])
         return NoProgramFits(program, mismatches, timed_out)
 

@@ -62,8 +62,9 @@ def assert_clean(demo):
         each_line(lambda cells: ",".join(reversed(cells))),
         each_line(lambda cells: ",".join(f'"{cell}"' for cell in [*cells, "note"])),
         in_millimetres("time (s),object,kind,color,size_mm,x [mm],y [mm],z [mm],opening (mm)"),
+        in_millimetres(f"{HEADER}\ns,-,-,-,mm,mm,mm,mm,mm"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_demo_as_people_save_it(tmp_path, text):
     assert_clean(read(tmp_path, text))
