@@ -19,7 +19,7 @@ class Mismatch:
     """The first point at which a program and a demo part."""
 
     demo: str
-    explained: int  # how many of the demo's moves the program had made by then
+    unexplained: int  # how many of the demo's moves the program had yet to make
     line: int | None  # of the program; None if it had ended
     description: str
 
@@ -118,5 +118,5 @@ def _mismatch(
         shown = f"move {index + 1}, at {move.time:.1f} s, {move.describe(trace.scene)}"
     program = f"line {line} of the program" if line else "the program"
     return Mismatch(
-        trace.scene.source, episode.done.bit_count(), line, f"{shown}, but {program} {instead}"
+        trace.scene.source, episode.todo.bit_count(), line, f"{shown}, but {program} {instead}"
     )

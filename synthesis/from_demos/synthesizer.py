@@ -159,13 +159,14 @@ class _Synthesizer:
         timed_out = time.monotonic() > self._search.deadline
         self._search.deadline = time.monotonic() + 1
         plans = [self._fit([trace], EFFORTS[0], math.inf) for trace in self._traces[:SAMPLE]]
-        attempts = []
+        attempts, moves = [], sum(len(trace.moves) for trace in self._traces)
         for plan in (Plan(), *filter(None, plans), *dict.fromkeys(self._search.openings[:50])):
-            program = Program.from_syntax(write(plan.body, STYLES[1]), TABLETOP)
-            mismatches = [m for trace in self._traces if (m := find_mismatch(program, trace))]
-            made = sum(mismatch.explained for mismatch in mismatches)
-            shortfall = len(mismatches) * PATCH_COST + plan.size / 2 - made * MOVE_CREDIT
-            attempts += [((not plan.body, shortfall), program, mismatches)] if mismatches else []
+            program = _program(plan, [])
+            mismatches = program and [m for x in self._traces if (m := find_mismatch(program, x))]
+            if program and mismatches:
+                missed = sum(mismatch.unexplained for mismatch in mismatches)
+                bits = plan.size / 2 + PATCH_COST * len(mismatches) + MOVE_CREDIT * missed
+                attempts.append(((missed == moves, bits), program, mismatches))
         _, program, mismatches = min(attempts, key=lambda attempt: attempt[0])
         return NoProgramFits(program, mismatches, timed_out)
 
