@@ -5,8 +5,11 @@ import io
 import itertools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +23,8 @@ HEADER = ("time", *TEXT_COLUMNS, *NUMBER_COLUMNS[1:])
 DEMO_VERSION = 1
 MAX_TITLE_LINES = 50
 
-_CHUNK_ROWS = 20_000  # rows held as text at a time
+_TOO_LARGE = 1e100
+_CHUNK_ROWS = 4000  # rows held as text at a time
 _SYNONYMS = {"colour": "color", "name": "object", "t": "time", "timestamp": "time"}
 _TIME_UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3}
 _LENGTH_UNITS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3}
@@ -42,30 +46,24 @@ class Table:
 def read_table(text: str, path: str) -> Table:
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    stream = io.StringIO(text)
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # StringIO takes 4x
     header_line, separator, header = _find_header(stream, path)
-    rows = _rows(stream, separator, header_line, len(header), path)
-    first = [*itertools.islice(rows, 1)]
-    if first and not re.search(r"\d", "".join(first[0][1])):  # a row of units
-        units = [cell.strip(" -()[]") for cell in first.pop()[1]]
-        header = [
-            f"{name} ({unit})" if unit.isalpha() else name
-            for name, unit in zip(header, units, strict=True)
-        ]
-    columns, rows = _columns(header, f"{path}:{header_line}"), itertools.chain(first, rows)
     texts: dict[str, dict[str, int]] = {name: {} for name in TEXT_COLUMNS}
-    parts: dict[str, list[NDArray]] = {name: [] for name in ("line", *columns)}
-    while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
-        lines, cells = [line for line, _ in chunk], [*zip(*(row for _, row in chunk), strict=False)]
-        parts["line"].append(np.array(lines))
-        for name, (index, unit) in columns.items():
+    parts: defaultdict[str, list[NDArray]] = defaultdict(list)
+    columns = None
+    for lines, rows in _chunks(stream, separator, header_line, len(header), path):
+        if not columns and not re.search(r"\d", "".join(rows[0])):
+            header, _ = _with_units(header, rows.pop(0)), lines.pop(0)
+        columns = columns or _columns(header, f"{path}:{header_line}")
+        parts["line"] += [np.array(lines)] if lines else []
+        for name, (index, unit) in columns.items() if lines else ():
+            cells = [row[index] for row in rows]
             if name in texts:
                 known = texts[name]
-                parts[name].append(
-                    np.array([known.setdefault(c, len(known)) for c in cells[index]])
-                )
+                codes = {cell: known.setdefault(cell, len(known)) for cell in dict.fromkeys(cells)}
+                parts[name].append(np.fromiter(map(codes.__getitem__, cells), np.int64))
             else:
-                parts[name].append(unit * _numbers(cells[index], lines, path, name))
+                parts[name].append(unit * _numbers(cells, lines, path, name))
     if not parts["line"]:
         raise InputError(f"{path}: there are no rows below the header")
     whole = {name: np.concatenate(arrays) for name, arrays in parts.items()}
@@ -85,7 +83,7 @@ def _name_and_unit(cell: str) -> tuple[str, str | None]:
     return match[1], match[2] or match[3]
 
 
-def _find_header(stream: io.StringIO, path: str) -> tuple[int, str, list[str]]:
+def _find_header(stream: TextIO, path: str) -> tuple[int, str, list[str]]:
     """The header is the first line that names three of the columns, whatever separates them."""
     for number, line in enumerate(itertools.islice(stream, MAX_TITLE_LINES), start=1):
         version = re.match(r"#\s*armlet demo,? version (\d+)", line)
@@ -121,29 +119,47 @@ def _columns(header: list[str], place: str) -> dict[str, tuple[int, float]]:
     return columns
 
 
-def _rows(
-    stream: io.StringIO, separator: str, lines_before: int, width: int, path: str
-) -> Iterator[tuple[int, list[str]]]:
+def _with_units(header: list[str], row: list[str]) -> list[str]:
+    units = [cell.strip(" -()[]") for cell in row]
+    return [f"{n} ({unit})" if unit.isalpha() else n for n, unit in zip(header, units, strict=True)]
+
+
+def _chunks(
+    stream: TextIO, separator: str, lines_before: int, width: int, path: str
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """The rows that hold data, some thousands at a time, with their line numbers."""
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+    lines, rows = [], []
     try:
         for row in reader:
-            line = lines_before + reader.line_num
             if len(row) != width or not row[0] or row[0][0] in "#\t":
-                if not "".join(row).strip() or (
-                    len(row) < width and row[0].startswith(("#", "```"))
-                ):
-                    continue
-                # The last cell is often empty, and so left off.
-                if len(row) < width - 1 or "".join(row[width:]).strip():
-                    cause = f"this row has {len(row)} cells, and the header has {width}"
-                    raise InputError(f"{path}:{line}: {cause}")
-                row = [*row, ""][:width]
-            yield line, row
-    except csv.Error as error:
+                row = _irregular(row, width)
+            if row:
+                lines.append(lines_before + reader.line_num)
+                rows.append(row)
+            if len(rows) == _CHUNK_ROWS:
+                yield lines, rows
+                lines, rows = [], []
+    except (csv.Error, ValueError) as error:
         raise InputError(f"{path}:{lines_before + reader.line_num}: {error}") from None
+    if rows:
+        yield lines, rows
+
+
+def _irregular(row: list[str], width: int) -> list[str]:
+    """The row at its full width, or no cells if it is empty or a remark."""
+    if not "".join(row).strip() or (len(row) < width and row[0].startswith(("#", "```"))):
+        return []
+    # The last cell is often empty, and so left off.
+    if len(row) < width - 1 or "".join(row[width:]).strip():
+        raise ValueError(f"this row has {len(row)} cells, and the header has {width}")
+    return [*row, ""][:width]
 
 
 def _numbers(cells: Sequence[str], lines: list[int], path: str, name: str) -> NDArray[np.float64]:
+    with suppress(ValueError):
+        if np.abs(plain := np.array(cells, np.float64)).max() < _TOO_LARGE:
+            return plain
     values = {}
     for cell in dict.fromkeys(cells):
         try:
@@ -153,7 +169,7 @@ def _numbers(cells: Sequence[str], lines: list[int], path: str, name: str) -> ND
             hidden = name in "xyz" and keyword(cell) in ("nan", "n/a", "na", "null")
             hint = "leave out the rows of a hidden object" if hidden else "write it like -0.25"
             raise InputError(f"{place}: {cell[:40]!r} is not a finite number; {hint}") from None
-    return np.array([values[cell] for cell in cells])
+    return np.fromiter(map(values.__getitem__, cells), np.float64)
 
 
 def _number(cell: str) -> float:
@@ -163,6 +179,6 @@ def _number(cell: str) -> float:
         return np.nan
     # Lengths are under 3 m, so a comma in one can only be a decimal comma.
     value = float(cell.replace(",", "."))
-    if not -1e100 < value < 1e100:
+    if not abs(value) < _TOO_LARGE:
         raise ValueError(cell)
     return value

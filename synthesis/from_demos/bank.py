@@ -14,7 +14,8 @@ from .rows import Rows
 
 MAX_THRESHOLDS = 12
 MAX_INTERSECTED = 200
-MAX_TERMS = 150_000  # no dearer terms are made once there are this many
+MAX_BYTES = 20_000_000  # no dearer terms are made once the bank takes this much memory
+TERM_BYTES = 400  # besides its value
 
 
 class Entry(NamedTuple):
@@ -51,8 +52,14 @@ class Bank:
             ):
                 self._seeds[cost].append(node)
 
+    @property
+    def bytes(self) -> int:
+        """About how much memory it takes."""
+        count = len(self.entries) + len(self._seen_clauses)
+        return count * (TERM_BYTES + self.rows.every_row.bit_length() // 8)
+
     def up_to(self, limit: float) -> Iterator[Entry]:
-        while self.limit + 1 <= limit and len(self.entries) < MAX_TERMS:
+        while self.limit + 1 <= limit and self.bytes < MAX_BYTES:
             self.limit += 1
             self._grow(self.limit)
         return itertools.takewhile(lambda entry: entry.cost <= limit, self.entries)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .plans import CHOICE_WEIGHT
@@ -39,18 +40,22 @@ def split_by_member(episodes: Episodes, lists: list[int]) -> Iterator[Split]:
             yield Split(rounds, moves, sum(part.open_bits for part in whole))
 
 
+@lru_cache(maxsize=10_000)
+def _moves_of(trace: Trace, thing: int, belongs: Belongs) -> int:
+    return sum(1 << move for move in range(len(trace.moves)) if belongs(trace, move, thing))
+
+
 def _split(episode: Episode, things: int, belongs: Belongs) -> Split | None:
     trace = episode.trace
-    owned = {
-        thing: sum(1 << move for move in members(episode.todo) if belongs(trace, move, thing))
-        for thing in members(things)
-    }
-    rounds, rest, copied = [], episode, True
+    owned = {thing: episode.todo & _moves_of(trace, thing, belongs) for thing in members(things)}
+    rounds, rest, copied, choice = [], episode, True, 0.0
     for thing in sorted(owned, key=lambda thing: owned[thing] & -owned[thing] or math.inf):
         moves = owned[thing] & rest.todo
         if not rest.allows(moves):
             return None
         copied &= rest.starts_with(moves)
+        # Members that would make the same moves leave it to chance which of them does.
+        choice += math.log2(sum(mask & moves == moves for mask in owned.values())) if moves else 0
         rounds.append(Episode(trace, rest.done, moves, thing))
         rest = rest.after(moves)
     moves = episode.todo & ~rest.todo
@@ -62,4 +67,4 @@ def _split(episode: Episode, things: int, belongs: Belongs) -> Split | None:
     if len(set(blocks)) < len(blocks):  # the last round to move a block decides where it ends
         return Split(tuple(rounds), (moves,), CHOICE_WEIGHT * bits + OPEN_CHOICE_COST)
     shows = any(stacks(episode, one.todo, moves) for one in rounds)
-    return Split(tuple(rounds), (moves,), weigh_order(bits, bits * shows))
+    return Split(tuple(rounds), (moves,), weigh_order(bits, bits * shows) + CHOICE_WEIGHT * choice)

@@ -74,9 +74,8 @@ class Rows:
     def related(self, role: t.Role | str, value: int) -> int:
         """The objects that have `role` to a member of `value`, or are its `top` or `bottom`."""
         if role not in self._columns:
-            matrix = self._matrix(role)
-            columns = ((y, self._pack(matrix[:, :, y])) for y in range(self.cells))
-            self._columns[role] = [(y, column) for y, column in columns if column]
+            columns = self._pack_each(self._matrix(role).transpose(2, 0, 1))
+            self._columns[role] = [(y, column) for y, column in enumerate(columns) if column]
         found, cells, every_row = 0, self.cells, self.every_row
         for y, column in self._columns[role]:
             if flags := value >> y & every_row:
@@ -153,6 +152,11 @@ class Rows:
         return holds
 
     def _pack(self, bits: NDArray[np.bool_]) -> int:
-        padded = np.zeros((len(self.rows), self.width), bool)
-        padded[:, :-1] = bits
-        return int.from_bytes(np.packbits(padded, bitorder="little").tobytes(), "little")
+        return self._pack_each(bits[None])[0]
+
+    def _pack_each(self, bits: NDArray[np.bool_]) -> list[int]:
+        """A value for each (rows, cells) slice of `bits`."""
+        padded = np.zeros((len(bits), len(self.rows), self.width), bool)
+        padded[:, :, :-1] = bits
+        packed = np.packbits(padded.reshape(len(bits), -1), axis=1, bitorder="little")
+        return [int.from_bytes(one, "little") for one in packed]

@@ -12,6 +12,7 @@ from .traces import Episodes
 
 MAX_STATEMENTS = 6  # in a row
 MAX_INNER_STATEMENTS = 3
+KEPT_MOVES, MIN_KEPT = 4000, 8  # bound the situations kept, which grow with the demos' moves
 LEAST_NESTED_COST = p.NESTING_COST + p.MIN_STEP_COST
 
 Confirm = Callable[[Plan], Plan | None]  # has the last word on a whole plan, and on its cost
@@ -40,10 +41,15 @@ class Search:
         )
 
     def situation(self, episodes: Episodes, reused: Reused, start: Episodes) -> Situation:
-        if (key := (episodes, reused, start)) not in self._situations:
+        key = episodes, reused, start
+        if not (situation := self._situations.pop(key, None)):
             first = None if (episodes, reused) == (start, ()) else self.situation(start, (), start)
-            self._situations[key] = Situation(episodes, reused, first)
-        return self._situations[key]
+            situation = Situation(episodes, reused, first)
+        self._situations[key] = situation  # last in line to be forgotten
+        moves = sum(episode.trace.all_moves.bit_count() for episode in start)
+        if len(self._situations) > max(MIN_KEPT, KEPT_MOVES // (moves + 1)):
+            del self._situations[next(iter(self._situations))]
+        return situation
 
 
 class _Pass:

@@ -32,7 +32,8 @@ EFFORTS = (
     Effort(size=44, term_cost=13, beam=3, compound=True),
     Effort(size=64, term_cost=15, beam=4, compound=False),
 )
-OPEN_BITS_TO_GAIN = 0.7  # of what a plan leaves open, the share that a larger one might predict
+SHARE_TO_GAIN = 0.7  # of the bits that a plan leaves open, what a larger one might predict
+MAX_GAIN = 32
 MAX_DEMOS = 1000
 SAMPLE = 10  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
@@ -115,7 +116,9 @@ class _Synthesizer:
             if not effort.compound:
                 continue
             # A larger plan may still win by predicting more, or by sparing the doubted demo.
-            worth = whole.size + OPEN_BITS_TO_GAIN * whole.open_bits if whole else math.inf
+            worth = (
+                whole.size + min(MAX_GAIN, SHARE_TO_GAIN * whole.open_bits) if whole else math.inf
+            )
             if may_doubt and (not fewer or fewer[0].open_bits > fewer[0].size):
                 fewer = self._fit_fewer(traces, effort, whole) or fewer
             if effort.size >= min(worth, fewer[0].cost + REWRITE_COST if fewer else worth):

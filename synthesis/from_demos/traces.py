@@ -101,8 +101,13 @@ class Episode(NamedTuple):
         return not any(self.trace.after[i] & ~(self.done | moves) for i in members(moves))
 
     def starts_with(self, moves: int) -> bool:
-        """Whether the demonstrator did make `moves` before any others."""
-        return self.todo & ((1 << moves.bit_length()) - 1) == moves
+        """Whether the demonstrator made `moves` next, with no others in between.
+
+        In a round of an outer loop, the loop accounts for the moves of the other rounds.
+        """
+        others = self.todo if self.outer is not None else self.todo | self.done
+        span = (1 << moves.bit_length()) - (self.todo & -self.todo)
+        return not moves or others & span == moves
 
 
 Episodes = tuple[Episode, ...]
