@@ -33,6 +33,16 @@ class Ledger:
         block, after = self.twin.held, self.twin.copy()
         assert block is not None
         after.act("place", target)
+        return self._enter(block, after, positions, held)
+
+    def slide(self, block: int, pad: int, positions: Array, held: int | None) -> str | None:
+        """Enter `block` as pushed onto `pad`; or, if it is not there, say so."""
+        after = self.twin.copy()
+        after.act("push", block, pad)
+        self._handled[block] = True
+        return self._enter(block, after, positions, held)
+
+    def _enter(self, block: int, after: Twin, positions: Array, held: int | None) -> str | None:
         measured = Twin(self.scene, positions, held)
         if problem := self._difference(block, after, measured, positions):
             return problem

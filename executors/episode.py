@@ -1,6 +1,6 @@
 """One program on one scene, as a script for the rollout loop."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -10,12 +10,15 @@ from ..dsl.program import Program
 from ..dsl.source import NOWHERE
 from ..dsl.vocabulary import Action, Perception
 from ..envs.tabletop.kinematics import Array
+from ..envs.tabletop.support import NOTHING
 from ..envs.tabletop.twin import Twin
 from ..skills.grasping import plan_pick
 from ..skills.placing import plan_place
 from ..skills.protocol import HOVER, Goal
+from ..skills.pushing import MAX_STROKES, plan_push
+from ..skills.reaching import plan_reach, reach_problem
 from ..skills.registry import Module, transition_into
-from ..skills.rollout import Call, Ending, ModuleError, Rollout
+from ..skills.rollout import Call, Ending, ModuleError, Rollout, Steps
 from ..skills.scripted import hold
 from ..skills.workspace import Infeasible, Workspace
 from .conditions import Ledger
@@ -23,12 +26,12 @@ from .results import Failure, ModuleCall
 from .streams import Streams
 
 T = TypeVar("T")
-Steps = Generator[Call, Ending, T]
 
 MAX_CALL_STEPS = 150
 REST_SPEED = 0.002  # m/s
 REST_STEPS = 4  # between looks at whether all is at rest
 MAX_REST_LOOKS = 50
+REACH_STEPS = 16  # for which the hand stays where it has reached
 STIRRED = 0.002  # metres that a bystander must move in one call to be worth a closer look
 
 
@@ -80,16 +83,22 @@ class Episode:
     def _follow_program(self) -> Steps[None]:
         yield from self._look()
         machine, belief = Machine(self._program, self._scene.names), None
+        actions: dict[str, Callable[..., Steps[None]]] = {
+            "pick": self._pick,
+            "place": self._place,
+            "push": self._push,
+            "reach": self._reach,
+        }
         while request := machine.resume():
             if isinstance(request.word, Perception):
                 belief = belief or Twin(self._scene, self._seen(self._rollout.poses), self._held)
                 machine.answer(belief.ask(request.word.name, *request.arguments))
             elif isinstance(request.word, Action):
-                action, (target,) = request.word.name, request.arguments
+                action = request.word.name
                 self._span, belief = request.span, None
-                if reason := self._ledger.twin.refusal(action, target):
+                if reason := self._ledger.twin.refusal(action, *request.arguments):
                     raise _Stop(action, reason)
-                yield from {"pick": self._pick, "place": self._place}[action](target)
+                yield from actions[action](*request.arguments)
 
     def _pick(self, block: int) -> Steps[None]:
         yield from self._grasp(block)
@@ -142,6 +151,44 @@ class Episode:
                 return _Stop("place", problem)
         return None
 
+    def _push(self, block: int, pad: int) -> Steps[None]:
+        refusal = None
+        try:
+            yield from self._stroke_towards(block, pad)
+        except Infeasible as error:
+            refusal = str(error)  # which does not matter if the block is on the pad already
+        self._check_bystanders("push", block)
+        if problem := self._ledger.slide(block, pad, self._positions, self._held):
+            raise _Stop("push", refusal or problem)
+
+    def _stroke_towards(self, block: int, pad: int) -> Steps[None]:
+        """Plan each stroke anew from where the last one left the block."""
+        misses = 0
+        for _ in range(MAX_STROKES):
+            if not (goal := plan_push(self._rollout.workspace(self._run, block), pad)):
+                return
+            end = self._positions[block, :2] + goal.stroke
+            yield from self._call(transition_into("push"), goal)
+            yield from self._call("push", goal)
+            yield from self._rest(rise=HOVER)
+            if np.hypot(*(self._positions[block, :2] - end)) > np.hypot(*goal.stroke) / 2 + STIRRED:
+                if (misses := misses + 1) >= self._attempts:
+                    return
+                self.retries += 1
+
+    def _reach(self, target: int) -> Steps[None]:
+        now, run, problem = self._world.now, self._run, None
+        for attempt in range(self._attempts):
+            self.retries += attempt > 0
+            goal = self._plan("reach", target, plan_reach)
+            yield from self._call(transition_into("reach"), goal)
+            yield from self._call("reach", goal)
+            yield from self._hold(now.hand[run], REACH_STEPS)
+            self._check_bystanders("reach", NOTHING)
+            if not (problem := reach_problem(self._scene, now.poses[run], target, now.hand[run])):
+                return
+        raise _Stop("reach", f"{problem}{self._tries}")
+
     def _finish(self) -> Steps[None]:
         yield from self._rest(rise=HOVER if self.calls else 0.0)
         module = self.calls[-1].module if self.calls else None
@@ -163,7 +210,8 @@ class Episode:
         before = self._positions.copy()
         state = world.save(run)
         self.calls.append(ModuleCall(name, self._span.line, goal, int(world.steps[run]), state))
-        call = Call(module.implementation, goal, self._streams.next(name), MAX_CALL_STEPS)
+        rng = self._streams.next(name)
+        call = Call(module.implementation, goal, rng, MAX_CALL_STEPS, module.is_reference)
         ending = yield from self._make(name, call)
         shifts = np.abs(self._positions - before)
         shifts[goal.block] = 0
@@ -193,7 +241,8 @@ class Episode:
     def _hold(self, pose: Array, steps: int) -> Steps[None]:
         x, y, z, yaw = pose.tolist()
         goal = Goal(0, (x, y, z, yaw), float(self._world.now.grip[self._run]), z)
-        yield from self._make(None, Call(hold, goal, self._streams.next("hold"), steps))
+        rng = self._streams.next("hold")
+        yield from self._make(None, Call(hold, goal, rng, steps, calibrated=True))
 
     def _make(self, name: str | None, call: Call) -> Steps[Ending]:
         try:

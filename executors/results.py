@@ -34,7 +34,7 @@ class Trace:
 
     times: Array  # (frames,) seconds
     positions: Array  # (frames, objects, 3)
-    hand: Array  # (frames, 4): x, y, z and opening
+    hand: Array  # (frames, 4): x, y, z and opening, as the arm reports them
     qpos: Array  # (frames, joints) of the scene's MuJoCo model
 
 

@@ -113,9 +113,13 @@ class _Frames:
 
     def __call__(self, runs: Indices) -> None:
         world, now = self._world, self._world.now
-        for run in runs[~world.diverged[runs]].tolist():
+        runs = runs[~world.diverged[runs]]
+        hands = np.column_stack([now.hand[runs, :3], now.opening[runs]])
+        if world.arm_errors.misreads:
+            hands += world.arm_errors.misreading(runs, hands)[:, [0, 1, 2, 4]]
+        for run, hand in zip(runs.tolist(), hands, strict=True):
             positions = now.poses[run, : len(world.scenes[run].objects), :3]
-            parts = now.hand[run, :3], now.opening[run], positions, world.qpos(run)
+            parts = hand, positions, world.qpos(run)
             self._rows[run].append(np.concatenate(parts, axis=None))
 
     def trace(self, run: int) -> Trace:

@@ -22,7 +22,7 @@ def plan_pick(space: Workspace) -> Goal:
     x, y, z, block_yaw = space.poses[space.block].tolist()
     bottom, top = z - space.size / 2, z + space.size / 2
     obstacles = space.obstacles_above(bottom)
-    lowest = max(z, top - GRIP_DEPTH, bottom + LOWEST_GRIP)
+    lowest = bottom + grip_height(space.size)
     heights = (lowest, max(lowest, top - 0.006))
     yaws = [space.wrist_yaw(block_yaw + side * math.pi / 2, x, y) for side in range(2)]
     grasps = []
@@ -38,6 +38,11 @@ def plan_pick(space: Workspace) -> Goal:
     if room < -NUDGE:
         raise Infeasible(f"there is no room for the hand around {space.name}")
     return goal
+
+
+def grip_height(size: float) -> float:
+    """Above a block's bottom, if nothing is in the way."""
+    return max(size / 2, size - GRIP_DEPTH, LOWEST_GRIP)
 
 
 def _check_liftable(space: Workspace) -> None:

@@ -16,6 +16,7 @@ from ..envs.tabletop.kinematics import Array, Indices
 Flags = NDArray[np.bool_]
 
 HOVER = 0.06  # a transition hands over to its skill this far above the goal
+STANDOFF = 0.02  # a push starts with the hand this far behind the block's side
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,14 @@ class Goal:
     opening: float  # wide enough for the block, and narrow enough for its neighbours
     travel_z: float  # at this height, the hand clears everything on its way there
     carried: bool = False  # `pose` is where the held block's centre should get to, not the hand
+    stroke: tuple[float, float] = (0.0, 0.0)  # how far a push slides the block, along x and y
 
 
 class Observation(NamedTuple):
-    """What a skill or a transition sees at one control step, one row for each run."""
+    """What a skill or a transition sees at one control step, one row for each run.
+
+    The hand and the fingers are as the arm reports them, which a scene's `[arm]` may falsify.
+    """
 
     hand: Array  # (n, 4) pose
     velocity: Array  # (n, 4) of the hand, per second
@@ -41,6 +46,7 @@ class Observation(NamedTuple):
     goal: Array  # (n, 4) the pose that the hand should get to
     goal_opening: Array  # (n,)
     travel_z: Array  # (n,)
+    stroke: Array  # (n, 2) how far a push slides the block; 0 for other skills
     block: Array  # (n, 4) perceived pose of the block handled
     size: Array  # (n,) its edge
     poses: Array  # (n, objects, 4) perceived pose of everything
@@ -48,6 +54,24 @@ class Observation(NamedTuple):
     step: Indices  # (n,) control steps since this call began; at 0, forget the run's past
     runs: Indices  # (n,) which run each row is, for a module that remembers
     rngs: Sequence[np.random.Generator]  # (n,) this module's own stream in each run
+
+    @property
+    def heading(self) -> Array:
+        """The direction of the stroke, (n, 2); x where there is none."""
+        length = np.hypot(*self.stroke.T)[:, None]
+        return np.where(length > 0, self.stroke / np.maximum(length, 1e-9), (1.0, 0.0))
+
+    @property
+    def speed(self) -> Array:
+        """Of the hand along the stroke, (n,); 0 where there is none."""
+        return (self.velocity[:, :2] * self.heading).sum(axis=1) * self.stroke.any(axis=1)
+
+    @property
+    def to_slide(self) -> Array:
+        """How much of the stroke the block has yet to go, (n,); 0 where there is none."""
+        length = np.hypot(*self.stroke.T)
+        ahead = ((self.block - self.goal)[:, :2] * self.heading).sum(axis=1)
+        return np.where(length > 0, length + self.size / 2 + STANDOFF - ahead, 0.0)
 
 
 class Command(NamedTuple):

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import InputError, suggest
-from . import scripted
+from ..weights import load_weights
+from . import learned, scripted
 
 Kind = Literal["skill", "transition", "perception"]
 Implementation = Callable[..., Any]
@@ -33,12 +34,20 @@ class Module:
     implementation: Implementation | None  # None for a module that is left out
     weights: Path | None = None
 
+    @property
+    def is_reference(self) -> bool:
+        return self.implementation is SLOTS[self.name].reference
+
 
 SLOTS = {
-    "pick": Slot("skill", scripted.pick),
-    "place": Slot("skill", scripted.place),
+    "pick": Slot("skill", scripted.pick, learned.shipped_weights()),
+    "place": Slot("skill", scripted.place, learned.shipped_weights()),
+    "push": Slot("skill", scripted.push, learned.shipped_weights()),
+    "reach": Slot("skill", scripted.reach, learned.shipped_weights()),
     "to-pick": Slot("transition", scripted.transition),
     "to-place": Slot("transition", scripted.transition),
+    "to-push": Slot("transition", scripted.transition),
+    "to-reach": Slot("transition", scripted.transition),
     "perception": Slot("perception", scripted.ground_truth),
 }
 GROUPS: dict[str, Kind] = {"skills": "skill", "transitions": "transition"}
@@ -90,7 +99,9 @@ def _load(name: str, slot: Slot, what: Choice | None) -> Module:
 
 
 def _from_weights(name: str, path: Path) -> Implementation:
-    raise InputError(f"--use {name}={path}: {name} has no learned form to load weights into")
+    if SLOTS[name].kind != "skill":
+        raise InputError(f"--use {name}={path}: {name} has no learned form to load weights into")
+    return learned.skill_from(load_weights(path, learned.KIND), name)
 
 
 def _from_import(name: str, what: str) -> Implementation:

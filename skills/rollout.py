@@ -15,7 +15,7 @@ each one ended. At every control step, all the runs that are in the same module 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Call:
     goal: Goal
     rng: np.random.Generator
     max_steps: int = 100
+    calibrated: bool = False  # the controller sees the true hand, whatever the arm reports
 
 
 class Ending(Enum):
@@ -50,7 +51,11 @@ class ModuleError(JobError):
         self.module = module
 
 
-Script = Generator[Call, Ending, Any]
+T = TypeVar("T")
+Steps = Generator[Call, Ending, T]  # a part of a script, which gives a T
+Script = Steps[Any]
+
+_OPENING = np.eye(ACTION_SIZE)[-1]
 
 
 class Rollout:
@@ -69,7 +74,8 @@ class Rollout:
         self._controllers: dict[int, Controller] = {}  # by id, as they need not be hashable
         self._controller_of = np.zeros(count, np.uint64)  # 0 for a run that is in no call
         self._start, self._goal = np.zeros((2, count, 4))
-        self._carried = np.zeros(count, bool)
+        self._carried, self._calibrated = np.zeros((2, count), bool)
+        self._stroke = np.zeros((count, 2))
         self._grasp = np.zeros((count, 4))  # from the carried block to the hand, when last held
         self._goal_opening, self._travel_z = np.zeros((2, count))
         self._block, self._step, self._max_steps = np.zeros((3, count), np.int64)
@@ -79,6 +85,37 @@ class Rollout:
         world = self.world
         poses, hand = self.poses[run].copy(), world.now.hand[run].copy()
         return Workspace(world.scenes[run], world.robots[run], poses, hand, block)
+
+    def observe(self, runs: Indices, calibrated: bool = False) -> Observation:
+        """What the calls of `runs` see now; or, if `calibrated`, would see on a flawless arm."""
+        now, block = self.world.now, self._block[runs]
+        # A block shifts a little in the fingers, so its offset is measured anew at every step.
+        carrying = runs[self._carried[runs] & (now.held[runs] == block)]
+        self._grasp[carrying, :3] = (
+            now.hand[carrying, :3] - self.poses[carrying, self._block[carrying], :3]
+        )
+        seen = Observation(
+            hand=now.hand[runs],
+            velocity=now.velocity[runs],
+            opening=now.opening[runs],
+            grip=now.grip[runs],
+            holding=now.held[runs] >= 0,
+            start=self._start[runs],
+            goal=self._goal[runs] + self._grasp[runs],
+            goal_opening=self._goal_opening[runs],
+            travel_z=self._travel_z[runs],
+            stroke=self._stroke[runs],
+            block=self.poses[runs, block],
+            size=now.sizes[runs, block],
+            poses=self.poses[runs],
+            sizes=now.sizes[runs],
+            step=self._step[runs],
+            runs=runs.copy(),
+            rngs=self._rngs[runs].tolist(),
+        )
+        return (
+            self._as_reported(seen) if self.world.arm_errors.misreads and not calibrated else seen
+        )
 
     def play(
         self, scripts: Mapping[int, Script], after_step: Callable[[Indices], None] | None = None
@@ -135,37 +172,33 @@ class Rollout:
         self._goal_opening[run], self._travel_z[run] = goal.opening, goal.travel_z
         self._block[run], self._step[run], self._max_steps[run] = goal.block, 0, call.max_steps
         self._carried[run], self._grasp[run] = goal.carried, 0.0
+        self._stroke[run], self._calibrated[run] = goal.stroke, call.calibrated
+
+    def _as_reported(self, seen: Observation) -> Observation:
+        runs, misled = seen.runs, ~self._calibrated[seen.runs, None]
+        now, then = (
+            misled * self.world.arm_errors.misreading(runs, pose)
+            for pose in (seen.hand, seen.start)
+        )
+        return seen._replace(
+            hand=seen.hand + now[:, :4],
+            start=seen.start + then[:, :4],
+            # A carried block's goal is measured from the block, so an error of position cancels.
+            goal=seen.goal + self._carried[runs, None] * now[:, :4] * (1, 1, 1, 0),
+            opening=seen.opening + now[:, 4],
+            grip=seen.grip + now[:, 4],
+        )
 
     def _act(self, runs: Indices) -> Command:
-        now, block = self.world.now, self._block[runs]
-        # A block shifts a little in the fingers, so its offset is measured anew at every step.
-        carrying = runs[self._carried[runs] & (now.held[runs] == block)]
-        self._grasp[carrying, :3] = (
-            now.hand[carrying, :3] - self.poses[carrying, self._block[carrying], :3]
-        )
-        seen = Observation(
-            hand=now.hand[runs],
-            velocity=now.velocity[runs],
-            opening=now.opening[runs],
-            grip=now.grip[runs],
-            holding=now.held[runs] >= 0,
-            start=self._start[runs],
-            goal=self._goal[runs] + self._grasp[runs],
-            goal_opening=self._goal_opening[runs],
-            travel_z=self._travel_z[runs],
-            block=self.poses[runs, block],
-            size=now.sizes[runs, block],
-            poses=self.poses[runs],
-            sizes=now.sizes[runs],
-            step=self._step[runs],
-            runs=runs.copy(),
-            rngs=self._rngs[runs].tolist(),
-        )
+        seen = self.observe(runs)
+        # The fingers obey in the arm's own terms, so a misread gap is also a miscommanded one.
+        overstated = (seen.opening - self.world.now.opening[runs])[:, None] * _OPENING
         controller = self._controllers[int(self._controller_of[runs[0]])]
         try:
             action, done = controller(seen)
             done = np.broadcast_to(np.asarray(done, bool), runs.shape)
-            return Command(_numbers("its action", action, (len(runs), ACTION_SIZE)), done)
+            action = _numbers("its action", action, (len(runs), ACTION_SIZE))
+            return Command(action - overstated, done)
         except Exception as error:
             raise ModuleError(controller, f"{type(error).__name__}: {error}") from error
 

@@ -4,10 +4,12 @@ import numpy as np
 
 from ..envs.tabletop.control import ACTION_SIZE, MAX_MOVE, MAX_TURN
 from ..envs.tabletop.kinematics import Array
-from .protocol import HOVER, Command, Detections, Flags, Observation
+from .protocol import HOVER, STANDOFF, Command, Detections, Flags, Observation
 
 TURN_RADIUS = 0.04  # turns an error of yaw into one of distance, at about a finger's offset
 WITHDRAWAL = 0.015  # a skill ends this far above its goal
+PUSH_MOVE = 0.025  # a step of a stroke, while the block slides freely
+GENTLY = 0.65  # of the way down in one step: an arm that acts late must not overshoot
 
 
 def pick(seen: Observation) -> Command:
@@ -34,6 +36,35 @@ def place(seen: Observation) -> Command:
     action = _towards(seen, np.where(released, 2 * WITHDRAWAL, _funnel(miss) * seen.holding))
     action[:, 4] = np.where(landed | ~seen.holding, seen.goal_opening, 0.0)
     return Command(action, released & (height > WITHDRAWAL / 3))
+
+
+def push(seen: Observation) -> Command:
+    """Come down behind the block, slide it along the stroke, and back off."""
+    heading, height = seen.heading, seen.hand[:, 2] - seen.goal[:, 2]
+    progress = ((seen.hand - seen.goal)[:, :2] * heading).sum(axis=1)
+    to_go = np.hypot(*seen.stroke.T) + STANDOFF - progress
+    under_way = (progress > 0.01) & (height < 0.025)
+    down = np.maximum(np.clip((0.012 - height) / 0.006, 0, 1), under_way)
+    # A block that grips the table wedges under the fingers. Easing them upwards frees it.
+    stalled = down * (progress > 0.005) * np.clip(1 - np.abs(seen.speed) / 0.1, 0, 1)
+    forward = np.minimum(0.5 * seen.to_slide + 0.004, PUSH_MOVE) + 0.006 * stalled
+    ended = (down > 0) & (np.minimum(seen.to_slide, to_go) < 0.004)
+    goal = seen.goal.copy()
+    goal[:, :2] += heading * (down * (progress + np.where(ended, -0.015, forward)))[:, None]
+    wanted = np.where(down > 0, 0.015 * stalled, _funnel(_miss(seen)))
+    action = _towards(seen._replace(goal=goal), wanted)
+    action[:, 2] *= np.where(down > 0, 1.0, GENTLY)
+    action[:, 4] = seen.goal_opening
+    return Command(action, ended)
+
+
+def reach(seen: Observation) -> Command:
+    """Come down to the goal."""
+    miss = _miss(seen)
+    action = _towards(seen, _funnel(miss))
+    action[:, 2] *= GENTLY
+    action[:, 4] = seen.goal_opening
+    return Command(action, (miss < 0.003) & (np.abs(seen.hand[:, 2] - seen.goal[:, 2]) < 0.002))
 
 
 def transition(seen: Observation) -> Command:

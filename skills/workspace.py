@@ -13,6 +13,7 @@ from ..envs.tabletop.scene import BIN_WALL_HEIGHT, Scene
 from ..errors import JobError
 from .protocol import HOVER, Goal
 
+WRIST_TURN = math.pi / 2 + 0.3  # the hand turns this far, either way, from facing off the base
 HEADROOM = 0.03  # between the lowest thing that travels and the highest that it passes
 WRIST_HEIGHT = 0.12  # the arm behind the hand stays at least this far above the fingertips
 
@@ -27,7 +28,7 @@ class Workspace:
     robot: Robot
     poses: Array  # (objects, 4), as perceived
     hand: Array  # (4,) pose
-    block: int  # the block to pick, or the one in hand
+    block: int  # the block to pick or push, the one in hand, or the object to reach for
 
     @property
     def size(self) -> float:
@@ -65,25 +66,28 @@ class Workspace:
         options = [
             bearing + math.remainder(yaw - bearing, math.pi) + k * math.pi for k in (-1, 0, 1)
         ]
-        allowed = [option for option in options if abs(option - bearing) < math.pi / 2 + 0.3]
+        allowed = [option for option in options if abs(option - bearing) < WRIST_TURN]
         return min(allowed, key=lambda option: abs(option - self.hand[3]))
 
-    def within_reach(self, spots: Array) -> np.ndarray:
+    def within_reach(self, spots: Array, margin: float = 0.0) -> np.ndarray:
         near, far = self.robot.reach
         distance = np.hypot(spots[..., 0], spots[..., 1])
-        return (near <= distance) & (distance <= far)
+        return (near + margin <= distance) & (distance <= far - margin)
 
     def goal(self, pose: Array, opening: float, hanging: float, what: str) -> Goal:
         """The goal at `pose`, for a hand whose load, if any, ends `hanging` below it."""
         x, y, z, yaw = pose.tolist()
         chain, above = self.robot.chain, np.array([x, y, z + HOVER / 2, yaw])
         if not (self.within_reach(pose) and can_reach(chain, pose) and can_reach(chain, above)):
-            raise Infeasible(
-                f"{what} is out of reach: {math.hypot(x, y):.2f} m from the arm's base and "
-                f"{z:.2f} m up, where the arm works from {self.robot.reach[0]} to at most "
-                f"{self.robot.reach[1]} m"
-            )
+            raise self.out_of_reach(pose, what)
         return Goal(self.block, (x, y, z, yaw), opening, self._travel_z(pose, hanging))
+
+    def out_of_reach(self, pose: Array, what: str) -> Infeasible:
+        near, far = self.robot.reach
+        return Infeasible(
+            f"{what} is out of reach: {math.hypot(*pose[:2]):.2f} m from the arm's base and "
+            f"{pose[2]:.2f} m up, where the arm works from {near} to at most {far} m"
+        )
 
     def _travel_z(self, pose: Array, hanging: float) -> float:
         start, way = self.hand[:2], pose[:2] - self.hand[:2]

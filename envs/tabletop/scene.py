@@ -43,11 +43,24 @@ class SceneObject:
         return cos * dx + sin * dy, cos * dy - sin * dx
 
 
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    """How the arm in a scene differs from the ideal one, which the defaults describe."""
+
+    offset: Point = (0.0, 0.0, 0.0)  # it reports its hand this far from where it is
+    turn: float = 0.0  # it reports its hand turned this many radians about the base
+    sag: float = 0.0  # its hand hangs this much lower than it reports, 0.5 m from the base
+    opening: float = 0.0  # it reports its fingers this much farther apart than they are
+    gain: float = 1.0  # it moves this many times as far as it is told
+    delay: int = 0  # it acts this many control steps late
+
+
 @dataclass(frozen=True)
 class Scene:
     objects: tuple[SceneObject, ...]
     robot: str = "panda"
     source: str = "scene"  # the file that it came from, for messages
+    arm: Arm = Arm()
 
     @property
     def names(self) -> list[str]:

@@ -13,13 +13,14 @@ from ...errors import InputError, suggest
 from ...files import StrPath, read_text, write_text
 from . import labels
 from .layout import layout_problem
-from .scene import MAX_OBJECTS, Kind, Scene, SceneObject
+from .scene import MAX_OBJECTS, Arm, Kind, Scene, SceneObject
 
 SCENE_VERSION = 1
 MAX_SCENE_BYTES = 1_000_000
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _Coordinate = Annotated[_Number, AfterValidator(labels.clean_coordinate)]
+_Error = Annotated[_Number, Field(ge=-0.1, le=0.1)]  # metres
 
 
 def _in_radians(yaw: float) -> float:
@@ -47,9 +48,19 @@ class _Object(BaseModel, extra="forbid"):
     friction: Annotated[_Number, Field(ge=0, le=100)] | None = None
 
 
+class _Arm(BaseModel, extra="forbid"):
+    offset: tuple[_Error, _Error, _Error] = (0.0, 0.0, 0.0)
+    turn: Annotated[_Number, Field(ge=-0.5, le=0.5)] = 0.0
+    sag: _Error = 0.0
+    opening: _Error = 0.0
+    gain: Annotated[_Number, Field(ge=0.1, le=4)] = 1.0
+    delay: Annotated[int, Field(strict=True, ge=0, le=20)] = 0
+
+
 class _Scene(BaseModel, extra="forbid"):
     version: Literal[1] = SCENE_VERSION
     robot: Annotated[str, AfterValidator(labels.keyword)] = "panda"
+    arm: Annotated[_Arm, BeforeValidator(_lower_case_keys)] = _Arm()
     objects: dict[str, Annotated[_Object, BeforeValidator(_lower_case_keys)]]
 
 
@@ -76,13 +87,21 @@ def read_scene(path: StrPath) -> Scene:
 
 def write_scene(scene: Scene, path: StrPath) -> None:
     lines = [f"version = {SCENE_VERSION}", f"robot = {_toml(scene.robot)}"]
+    if changes := _changed_keys(scene.arm, _Arm):
+        lines += ["", "[arm]", *changes]
     for thing in scene.objects:
         bare = re.fullmatch(r"[A-Za-z0-9_-]+", thing.name)
         lines += ["", f"[objects.{thing.name if bare else _toml(thing.name)}]"]
-        for key, field in _Object.model_fields.items():
-            if getattr(thing, key) != field.default:
-                lines.append(f"{key} = {_toml(getattr(thing, key))}")
+        lines += _changed_keys(thing, _Object)
     write_text(path, "\n".join(lines) + "\n")
+
+
+def _changed_keys(thing: object, table: type[BaseModel]) -> list[str]:
+    return [
+        f"{key} = {_toml(getattr(thing, key))}"
+        for key, field in table.model_fields.items()
+        if getattr(thing, key) != field.default
+    ]
 
 
 def _toml(value: object) -> str:
@@ -99,7 +118,7 @@ def _scene(model: _Scene, source: str) -> Scene:
             raise ValueError(f"the names {other.name!r} and {key!r} are too alike; rename one")
     if problem := layout_problem([*objects.values()]):
         raise ValueError(problem)
-    return Scene(tuple(objects.values()), model.robot, source)
+    return Scene(tuple(objects.values()), model.robot, source, Arm(**model.arm.model_dump()))
 
 
 def _describe(error: ErrorDetails) -> str:
@@ -109,17 +128,18 @@ def _describe(error: ErrorDetails) -> str:
     if keys == ["version"]:
         return f"this armlet reads version {SCENE_VERSION} of scenes, not {error['input']!r}"
     if error["type"] == "extra_forbidden":
-        known = (_Object if table else _Scene).model_fields
+        known = (_Arm if table == ["arm"] else _Object if table else _Scene).model_fields
         return f"{within}unknown key {key!r}; {suggest(key, known)}"
     if error["type"] == "value_error":
         return f"{place}: {error.get('ctx', {})['error']}"
     if error["type"] == "missing" and error["loc"][-1] == key:
         return f"{within}the key {key!r} is missing"
     given = repr(error["input"])[:60]
-    if key == "position" and error["type"] in ("missing", "too_long", "tuple_type"):
+    if key in ("position", "offset") and error["type"] in ("missing", "too_long", "tuple_type"):
         return f"{place}: expected [x, y, z], not {given}"
     if error["type"] in ("model_type", "dict_type"):
-        return f"{place}: expected a table such as [objects.NAME], not {given}"
+        example = "arm" if keys == ["arm"] else "objects.NAME"
+        return f"{place}: expected a table such as [{example}], not {given}"
     return f"{place}: {error['msg'].lower()}, not {given}"
 
 

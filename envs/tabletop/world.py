@@ -10,6 +10,7 @@ import numpy as np
 from mujoco.batch import Batch, SimulationError
 from numpy.typing import ArrayLike
 
+from .arm_errors import ArmErrors
 from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, Sims, command, measure
 from .kinematics import Array, Indices
 from .model import build_model, mass_of, robot_of
@@ -45,6 +46,7 @@ class World:
         )
         self.steps = np.zeros(count, np.int64)
         self.diverged = np.zeros(count, bool)
+        self.arm_errors = ArmErrors(count)
         self._all = np.arange(count)
         alike = defaultdict(list)
         for run, scene in enumerate(scenes):
@@ -70,7 +72,7 @@ class World:
         if actions.shape != (len(runs), ACTION_SIZE) or not np.isfinite(actions).all():
             raise ValueError(f"actions must be finite numbers of shape {len(runs), ACTION_SIZE}")
         sound = ~self.diverged[runs]
-        runs, actions = runs[sound], actions[sound]
+        runs, actions = runs[sound], self.arm_errors.made(runs[sound], actions[sound])
         for group, rows, sims in self._split(runs):
             self.diverged[runs[rows]] = group.step(sims, runs[rows], actions[rows], self.now)
         self.steps[runs] += 1
@@ -96,6 +98,8 @@ class World:
                 group.load(sims, [self.scenes[run] for run in runs[rows]])
             group.go_home(sims)
             group.measure(sims, runs[rows], self.now)
+        arms = [self.scenes[run].arm for run in runs]
+        self.arm_errors.reset(runs.tolist(), arms, self.now.grip[runs])
 
     def save(self, run: int) -> Array:
         """The state of a run, from which `restore` repeats what follows bit for bit.
@@ -105,11 +109,13 @@ class World:
         group, sim = self._locate(run)
         state = group.batch.state[sim].copy()
         group.restore(sim, state)
-        return state
+        return np.concatenate([state, self.arm_errors.save(run)])
 
     def restore(self, run: int, state: Array) -> None:
         group, sim = self._locate(run)
-        group.restore(sim, state)
+        physics, pending = np.split(state, [len(group.batch.state[sim])])
+        group.restore(sim, physics)
+        self.arm_errors.restore(run, pending)
         group.measure(np.array([sim]), np.array([run]), self.now)
         self.steps[run] = round(group.batch.time[sim] / CONTROL_PERIOD_S)
         self.diverged[run] = False
