@@ -1,5 +1,6 @@
-"""Compare MMAML with MAML and with one MAML per mode, on the same new tasks."""
+"""Compare MMAML with its relatives, on the same new tasks."""
 
+import copy
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -14,22 +15,27 @@ QUICK_TASKS, QUICK_STEPS = 60, 3
 
 
 def compare(
-    name: str, mode_counts: Sequence[int], tasks: int, settings: Settings
+    name: str, mode_counts: Sequence[int], tasks: int, settings: Settings, per_mode: bool = False
 ) -> Iterator[Figure]:
+    """`per_mode` adds one MAML per mode, where fewer modes are the first few of the most."""
     torch.set_num_threads(1)  # as in `armlet train meta`, so that retraining gives its weights
     tasks = QUICK_TASKS if settings.quick else tasks
+    shared = {}
+    if per_mode:
+        experiment = Experiment(name, max(mode_counts), Method.MULTI_MAML)
+        shared["multi-maml"] = _model(experiment, settings)
     for modes in mode_counts:
         problem, scores = Experiment(name, modes).problem(), {}
-        for method in (Method.MMAML, Method.MAML, Method.MULTI_MAML):
-            model = _model(Experiment(name, modes, method), settings)
+        mmaml = _model(Experiment(name, modes, Method.MMAML), settings)
+        maml = _model(Experiment(name, modes, Method.MAML), settings)
+        stepless = copy.deepcopy(mmaml)
+        stepless.set_inner_steps(0)
+        models = {"mmaml": mmaml, "maml": maml, **shared, "modulation-only": stepless}
+        for row, model in models.items():
             result = evaluate(problem, model, tasks, settings.seed)
-            scores[method] = result.scores
-            yield _figure(f"{method}/{modes}", problem.score_name, problem.modes, result)
-            if method == Method.MMAML:
-                model.set_inner_steps(0)
-                result = evaluate(problem, model, tasks, settings.seed)
-                yield _figure(f"modulation-only/{modes}", problem.score_name, problem.modes, result)
-        gaps = scores[Method.MMAML] - scores[Method.MAML]
+            scores[row] = result.scores
+            yield _figure(f"{row}/{modes}", problem.score_name, problem.modes, result)
+        gaps = scores["mmaml"] - scores["maml"]
         note = f"± {standard_error(gaps):.3f}, task by task"
         yield Figure(f"mmaml-minus-maml/{modes}", float(gaps.mean()), note)
 

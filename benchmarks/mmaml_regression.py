@@ -7,4 +7,6 @@ from ._mmaml import compare
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    return compare("regression", mode_counts=(2, 3, 5), tasks=60_000, settings=settings)
+    return compare(
+        "regression", mode_counts=(2, 3, 5), tasks=45_000, settings=settings, per_mode=True
+    )

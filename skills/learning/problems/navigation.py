@@ -25,6 +25,12 @@ class Navigation:
 
     def recipe(self, method: Method) -> Recipe:
         modulated = method == Method.MMAML
+        if modulated:
+            step_size, rate = 0.005, 5e-3
+        elif len(self.modes) <= 2:  # here MAML is unstable at the larger values
+            step_size, rate = 0.02, 4e-3
+        else:
+            step_size, rate = 0.05, 1e-2
         model = MetaConfig(
             method=method,
             modes=len(self.modes),
@@ -33,10 +39,10 @@ class Navigation:
             outputs=4,
             hidden=(32, 32),
             inner_steps=1 if modulated else 2,  # two rounds of trials for all
-            step_size=0.005 if modulated else 0.05,
+            step_size=step_size,
             encoder_width=32,
             encoder_rounds=1,
             embedding=16,
         )
-        schedule = Schedule(steps=600, learning_rate=5e-3 if modulated else 1e-2, optimizer="muon")
+        schedule = Schedule(steps=600, learning_rate=rate, optimizer="muon")
         return Recipe(model=model, schedule=schedule, tasks_per_step=16)

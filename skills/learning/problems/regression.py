@@ -32,16 +32,17 @@ class Regression:
         return Outcome(errors, errors, adapted.embeddings)
 
     def recipe(self, method: Method) -> Recipe:
-        """Every method's takes about the same CPU time."""
+        """MMAML's and MAML's take about the same CPU time."""
         steps = {1: 4500, 2: 4500, 3: 5500}.get(len(self.modes), 12_000)
         model = MetaConfig(method=method, modes=len(self.modes), inputs=1, targets=1, outputs=1)
         schedule = Schedule(steps=steps, learning_rate=7e-3, optimizer="muon", weight_decay=0.02)
         if method == Method.MMAML:
             model = replace(model, hidden=(32, 32), step_size=0.001, encoder_rounds=4)
             return Recipe(model=model, schedule=schedule, tasks_per_step=256, inner_period=16)
+        steps = 700 * len(self.modes) if method == Method.MULTI_MAML else steps * 7 // 10
         return Recipe(
             model=replace(model, hidden=(32, 32, 32), step_size=0.02),
-            schedule=replace(schedule, steps=steps * 7 // 10, learning_rate=1.2e-2),
+            schedule=replace(schedule, steps=steps, learning_rate=1.2e-2),
             tasks_per_step=128,
         )
 
