@@ -25,8 +25,9 @@ def usual_grammar(domain: str) -> Grammar:
 
 def imported(reference: str) -> Any:
     """The object that `package.module:object` names, which may be in the working folder."""
-    sys.path.append(str(Path.cwd()))
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
     try:
         return pkgutil.resolve_name(reference)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import {reference!r}: {error}") from error
+    except Exception as error:
+        raise InputError(f"cannot import {reference!r}: {type(error).__name__}: {error}") from error

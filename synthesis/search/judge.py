@@ -17,6 +17,8 @@ from .task import NEGLIGIBLE, ROUNDING, Arena, Returns, play_all
 PANEL = 16
 OVERFIT = 0.02  # by how much the panel may flatter a program
 
+Rank = tuple[float, float]  # a score, and minus a size
+
 
 class AttemptOver(Exception):
     """Raised through a method, which otherwise goes on for ever."""
@@ -47,7 +49,8 @@ class Judge:
         self._patience, self._out_of_time = patience, out_of_time
         self.champion: Population | None = None  # a population of one
         self._space: Space | None = None
-        self._record = self._bar = (-np.inf, 0.0)  # score and minus size: validated; on the panel
+        self._record: Rank = -np.inf, 0  # on the arena
+        self._bar: Rank = -np.inf, 0  # to beat on the panel
 
     @property
     def solved(self) -> bool:
@@ -66,8 +69,8 @@ class Judge:
         self.spent += len(population)
         scores, sizes = _rounded(returns.mean(axis=1)), space.sizes(population)
         leader = int(np.lexsort((sizes, -scores))[0])
-        if (scores[leader], -sizes[leader] if self.solved else -np.inf) > self._bar:
-            self._validate(space, population[[leader]], (scores[leader], -sizes[leader]))
+        if self._is_promising(claim := (scores[leader], -sizes[leader])):
+            self._validate(space, population[[leader]], claim)
         if self.spent >= self._limit or self._out_of_time():
             raise AttemptOver
         return returns
@@ -76,7 +79,15 @@ class Judge:
         """The returns of candidates that were already counted, on the panel as it is now."""
         return play_all(self.arena, space.compile(population), self.panel)
 
-    def _validate(self, space: Space, candidate: Population, claim: tuple[float, float]) -> None:
+    def _is_promising(self, claim: Rank) -> bool:
+        if self.solved:
+            return claim > self._bar
+        return claim[0] > self._bar[0] or self._looks_perfect(claim)
+
+    def _looks_perfect(self, claim: Rank) -> bool:
+        return claim[0] > self.arena.best[self.panel].mean() - NEGLIGIBLE
+
+    def _validate(self, space: Space, candidate: Population, claim: Rank) -> None:
         returns = self._validation_returns(space, candidate)
         result = float(_rounded(returns.mean())), claim[1]
         if result > self._record or self.champion is None:
@@ -84,8 +95,7 @@ class Judge:
             if self.solved and self._patience is not None:
                 self._limit = min(self._allowed, self.spent + self._patience)
         self._bar = claim
-        looked_perfect = claim[0] > self.arena.best[self.panel].mean() - NEGLIGIBLE
-        if claim[0] - result[0] > (NEGLIGIBLE if looked_perfect else OVERFIT):
+        if claim[0] - result[0] > (NEGLIGIBLE if self._looks_perfect(claim) else OVERFIT):
             worst = np.argmin(np.where(np.isfinite(returns), returns - self.arena.best, np.inf))
             self.panel = np.append(worst, self.panel[:-1])
             self.panel_changes += 1

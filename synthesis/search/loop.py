@@ -26,7 +26,7 @@ from .cleanup import without_dead_code
 from .judge import AttemptOver, Finding, Judge
 from .task import NEGLIGIBLE, Arena, Task, batch_of, play_all
 
-_CLEANUP_SHARE, _CLEANUP_S = 0.1, 1.0  # the less of the two is kept back from the attempts
+_CLEANUP_SHARE, _CLEANUP_S = 0.1, 1.0  # the less of the two is for cleaning up, and to exit
 _REPORT_PERIOD_S = 0.2
 
 
@@ -105,7 +105,9 @@ def search(
             tally.run(pool, pressed)
         program = tally.best.program
         if not method.keeps_dead_code:
-            program = without_dead_code(program, task, arena, lambda: budget.clock() > end)
+            program = without_dead_code(
+                program, task, arena, lambda: budget.clock() > end - reserve / 2
+            )
         returns = play_all(fresh, batch_of(task, [program]))
     return Found(
         program,

@@ -1,5 +1,6 @@
 """A goal or a Python reward on the tabletop, as a search sees it. Programs run in the twin."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,7 @@ from .task import NEGLIGIBLE, Indices, Returns
 from .variations import Reward, can_be_solved, relocate, shuffled, varied
 
 GIVEN_STARTS, VARIATIONS = 64, 160
+USUAL_OBJECTS = 10  # a larger scene gets fewer variations, since each takes longer to check
 MOST_MOVES = 4  # of one block; a run that takes more has failed
 FAILURE_COST = 0.15
 MEDDLING_COST = 0.3  # of moving every object for nothing
@@ -78,8 +80,10 @@ class TabletopTask:
 
     def arena(self, rng: Generator) -> "TabletopArena":
         given = [Twin(scene) for scene in self.scenes]
-        others = (varied(given[index % len(given)], rng) for index in range(VARIATIONS))
-        starts = given * -(-GIVEN_STARTS // len(given))
+        crowding = max(1, max(len(twin.support) for twin in given) / USUAL_OBJECTS) ** 2
+        count = math.ceil(VARIATIONS / crowding)
+        others = (varied(given[index % len(given)], rng) for index in range(count))
+        starts = given * math.ceil(GIVEN_STARTS / len(given))
         starts += [twin for twin in others if can_be_solved(twin, self.score, rng)]
         names = self.grammar.dialect.names
         order = rng.permutation(len(starts))
