@@ -27,10 +27,10 @@ class Trial:
 def trial(task: KarelTask, method: Method, seconds: float, seed: int) -> Trial:
     budget = Budget(seconds=seconds, clock=time.process_time)
     found = search(KarelSearchTask(task), budget, method, seed)
-    return Trial(found.program, test_score(found.program, task, seed), found.seconds)
+    return Trial(found.program, held_out_score(found.program, task, seed), found.seconds)
 
 
-def test_score(
+def held_out_score(
     program: Program, task: KarelTask, seed: int, side: int | None = None, count: int = TEST_STARTS
 ) -> float:
     rng = np.random.default_rng([seed, _TEST_STREAM])

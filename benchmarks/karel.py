@@ -7,7 +7,7 @@ import numpy as np
 from ..envs.karel.tasks import TASKS
 from ..synthesis.search.annealing import Annealing
 from . import Figure, Settings
-from ._karel import short_name, summary, test_score, trial
+from ._karel import held_out_score, short_name, summary, trial
 
 SECONDS, SEEDS = 60.0, 5
 LARGE_SIDE, LARGE_STARTS = 100, 50
@@ -22,7 +22,8 @@ def run(settings: Settings) -> Iterator[Figure]:
         means.append(figure.value)
         if task.scales:
             scores = [
-                test_score(x.program, task, seed, LARGE_SIDE, starts) for seed, x in trials.items()
+                held_out_score(x.program, task, seed, LARGE_SIDE, starts)
+                for seed, x in trials.items()
             ]
             note = f"worst seed {min(scores):.3f}; {starts} starts each"
             yield Figure(f"{figure.name}/100x100", float(np.mean(scores)), note)

@@ -13,7 +13,7 @@ from ..synthesis.search.grammars import usual_grammar
 from . import Figure, Settings
 from ._karel import short_name, summary, trial
 
-SECONDS, SEEDS = 30.0, 3
+SECONDS, SEEDS = 20.0, 3
 
 
 def run(settings: Settings) -> Iterator[Figure]:

@@ -89,8 +89,11 @@ class KarelTask:
             raise InputError(f"{start.source}: {self.name} needs the scene to give {missing[0]!r}")
         if min(start.grid.shape) < 4:
             raise InputError(f"{start.source}: {self.name} needs a grid of 4 by 4 or more")
-        if self.reward in (Reward.TOP_OFF, Reward.HARVEST) and not (start.grid % WALL).any():
+        most = (start.grid % WALL).max()
+        if self.reward in (Reward.TOP_OFF, Reward.HARVEST) and most == 0:
             raise InputError(f"{start.source}: {self.name} needs markers on the grid")
+        if self.reward in (Reward.TOP_OFF, Reward.SEED) and most > 1:
+            raise InputError(f"{start.source}: {self.name} starts with at most one marker a cell")
 
 
 def find_task(name: str) -> KarelTask:

@@ -22,7 +22,7 @@ def task_named(
     name: str, scenes: Sequence[StrPath] = (), size: int | None = None, draft: Program | None = None
 ) -> Task:
     """`name` is a Karel task, a goal's file or its text, or a reward as `package.module:object`."""
-    is_goal = name.startswith("expect ") or name.endswith(".arm") or Path(name).is_file()
+    is_goal = "expect " in name or name.lower().endswith(".arm")
     if not is_goal and ":" not in name:
         task = find_task(name)
         if scenes:
@@ -54,7 +54,7 @@ def _tabletop_task(
     from ...envs.tabletop.scene_file import read_scene
     from .tabletop import TabletopTask
 
-    if name.startswith("expect "):
+    if "expect " in name:
         name, reward = "the goal", Goal(parse_program(name, "<goal>"))
     elif is_goal:
         reward = Goal(load_program(name))

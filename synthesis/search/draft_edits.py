@@ -1,5 +1,6 @@
 """Random edits of a syntax tree, of the kinds that people make. The checker may refuse one."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
@@ -8,6 +9,7 @@ from typing import Any, TypeVar, get_args
 from numpy.random import Generator
 
 from ...dsl import syntax as s
+from ...dsl.derivations import ROOT
 from ...dsl.grammar import Grammar, grammar_for
 from ...dsl.pieces import Variables
 from ...dsl.productions import MAX_COUNT, MAX_LOOPS
@@ -18,6 +20,7 @@ from .cleanup import shortenings
 
 T = TypeVar("T")
 
+_SHORTEN = 0.2  # the chance of taking something out, where that can be done
 _MEAN_ROOM = 5  # tokens of a new part
 _OPERATORS = [operator for operator in get_args(s.Operator) if "in" not in operator]
 
@@ -25,6 +28,7 @@ _OPERATORS = [operator for operator in get_args(s.Operator) if "in" not in opera
 class Editor:
     def __init__(self, grammar: Grammar, draft: s.Module) -> None:
         self.grammar = grammar
+        self._grammars: dict[Variables, Grammar] = {}
         words, nodes = grammar.vocabulary.words, list(draft.walk())
         self._statements = [x for x in nodes if isinstance(x, s.Do | s.For | s.While | s.If)]
         self._own_names = sorted({x.text for x in nodes if isinstance(x, s.Name)} - words.keys())
@@ -36,59 +40,55 @@ class Editor:
         """The module that `sites` are in, with one of them changed."""
         # A block offers a place at each of its statements.
         site = _any([x for x in sites for _ in range(_places(x.part))], rng)
-        grammar = self._grammar_within(site.loops)
-        if rng.random() < 0.2 and (shorter := list(shortenings(site.part))):
+        if rng.random() < _SHORTEN and (shorter := list(shortenings(site.part))):
             return site.put(_any(shorter, rng))
+        grammar = self._grammar_within(site.loops)
         if isinstance(site.part, tuple):
-            return site.put(self._block(site.part, grammar, rng))
-        return site.put(self._expression(site.part, grammar, rng))
+            return site.put(_any(list(self._blocks(site.part, grammar, rng)), rng))
+        return site.put(_any(list(self._expressions(site.part, grammar, rng)), rng))
 
-    def _block(self, block: s.Block, grammar: Grammar, rng: Generator) -> s.Block:
-        first, stop = sorted(rng.integers(len(block) + 1, size=2).tolist())
-        before, run, after = block[:first], block[first:stop], block[stop:]
-        new, kind = _part(grammar, 0, rng)[0], rng.random()
-        if run and bodies(new) and kind < 0.7:
-            if isinstance(new, s.If):
-                wrapper = s.If((replace(new.branches[0], body=run), *new.branches[1:]))
-            else:
-                wrapper = replace(new, body=run)
-            return (*before, wrapper, *after)
-        if kind > 0.8 and run and isinstance(run[0], s.Do):
-            return (
-                *before,
-                replace(run[0], call=self._renamed(run[0].call, rng)),
-                *run[1:],
-                *after,
-            )
-        if kind < 0.15 and run:
-            return (*before, *run[1:], run[0], *after)
-        if kind < 0.25 and self._statements:
-            new = _any(self._statements, rng)
+    def _blocks(self, block: s.Block, grammar: Grammar, rng: Generator) -> Iterator[s.Block]:
+        """One edit of each kind that applies at a random place."""
         at = int(rng.integers(len(block) + 1))
-        return (*block[:at], new, *block[at + (kind > 0.7) :])
+        before, rest, new = block[:at], block[at:], _part(grammar, ROOT, rng)[0]
+        yield (*before, new, *rest)
+        if self._statements:
+            yield (*before, _any(self._statements, rng), *rest)
+        if not rest:
+            return
+        yield (*before, new, *rest[1:])
+        if isinstance(rest[0], s.Do):
+            yield (*before, replace(rest[0], call=self._renamed(rest[0].call, rng)), *rest[1:])
+        stop = 1 + int(rng.integers(len(rest)))
+        run, after = rest[:stop], rest[stop:]
+        if run[1:]:
+            yield (*before, *run[1:], run[0], *after)
+        if isinstance(new, s.If):
+            yield (*before, s.If((replace(new.branches[0], body=run), *new.branches[1:])), *after)
+        elif bodies(new):
+            yield (*before, replace(new, body=run), *after)
 
-    def _expression(self, old: Any, grammar: Grammar, rng: Generator) -> s.Expression:
-        kind = rng.random()
-        if kind < 0.5:
-            match old:
-                case s.Name() | s.Call():
-                    return self._renamed(old, rng)
-                case s.Number():
-                    return s.Number(Decimal(int(rng.integers(MAX_COUNT + 1))))
-                case s.Binary():
-                    return replace(old, operator=_any(_OPERATORS, rng))
-        if kind < 0.6:
-            return negation(old)
+    def _expressions(self, old: Any, grammar: Grammar, rng: Generator) -> Iterator[s.Expression]:
+        """One edit of each kind that may apply."""
+        match old:
+            case s.Number():
+                yield s.Number(Decimal(int(rng.integers(MAX_COUNT + 1))))
+            case s.Binary():
+                yield replace(old, operator=_any(_OPERATORS, rng))
+            case s.Name() | s.Call():
+                yield self._renamed(old, rng)
+        yield negation(old)
         selection = old if isinstance(old, s.Selection) else s.Selection(old)
-        if kind < 0.7 and self._orders:
+        if self._orders:
             key, descending = _any(self._orders, rng)
-            return replace(selection, key=key, descending=descending)
-        symbol, looks_at_object = _any(_expression_symbols(grammar), rng)
-        new = _part(grammar, symbol, rng)
-        if looks_at_object and kind < 0.9:
-            both = s.Binary(selection.condition, "and", new) if selection.condition else new
-            return replace(selection, condition=both)
-        return new
+            yield replace(selection, key=key, descending=descending)
+        anywhere, in_where = _expression_symbols(grammar, 0), _expression_symbols(grammar, 1)
+        if symbols := anywhere + in_where:
+            yield _part(grammar, _any(symbols, rng), rng)
+        if in_where:
+            test = _part(grammar, _any(in_where, rng), rng)
+            both = s.Binary(selection.condition, "and", test) if selection.condition else test
+            yield replace(selection, condition=both)
 
     def _renamed(self, old: Any, rng: Generator) -> Any:
         if isinstance(old, s.Call):
@@ -106,8 +106,10 @@ class Editor:
         variables: Variables = tuple(
             (loop.variable.text, an_object(*self._kinds(loop))) for loop in loops[-MAX_LOOPS:]
         )
-        dialect = replace(self.grammar.dialect, variables=variables)
-        return grammar_for(self.grammar.vocabulary, dialect)
+        if variables not in self._grammars:
+            dialect = replace(self.grammar.dialect, variables=variables)
+            self._grammars[variables] = grammar_for(self.grammar.vocabulary, dialect)
+        return self._grammars[variables]
 
     def _kinds(self, loop: s.For) -> frozenset[str]:
         source = loop.source.source if isinstance(loop.source, s.Selection) else loop.source
@@ -129,14 +131,14 @@ def _part(grammar: Grammar, symbol: int, rng: Generator) -> Any:
 
 
 @cache
-def _expression_symbols(grammar: Grammar) -> list[tuple[int, bool]]:
-    """Those with the variables of the grammar's root, and whether each is a `where`'s condition."""
+def _expression_symbols(grammar: Grammar, selections: int) -> list[int]:
+    """Those that have the variables of the grammar's root, and lie within so many `where`s."""
+    roles = ("condition",) if selections else ("condition", "list", "value")
     return [
-        (number, symbol.selections == 1 and symbol.role == "condition")
+        number
         for symbol, number in grammar.symbols.items()
-        if symbol.role in ("condition", "list", "value")
-        and symbol.variables == grammar.dialect.variables
-        and symbol.selections <= (symbol.role == "condition")
+        if symbol.role in roles
+        and (symbol.variables, symbol.selections) == (grammar.dialect.variables, selections)
         and grammar.tables.odds[number].any()
     ]
 

@@ -99,7 +99,8 @@ class Judge:
             worst = np.argmin(np.where(np.isfinite(returns), returns - self.arena.best, np.inf))
             self.panel = np.append(worst, self.panel[:-1])
             self.panel_changes += 1
-            self._bar = _rounded(self.rescore(space, self.champion).mean()), self._record[1]
+            on_new_panel = _rounded(self.rescore(space, self.champion).mean(axis=1))[0]
+            self._bar = on_new_panel, self._record[1]
 
     def _validation_returns(self, space: Space, candidate: Population) -> Returns:
         """Cut short once the candidate has lost more than the champion lost in all."""
