@@ -1,0 +1,1 @@
+"""Policies without programs, to compare armlet with."""
