@@ -46,9 +46,8 @@ def segment(demo: Demo) -> Segmentation:
     moves = [carry.move for carry in table.carries]
     if demo.hand:
         halts = find_rests(demo.hand.times, demo.hand.positions, noise)
-        moves += find_reaches(
-            scene, halts, sorted(table.carries + table.put_back, key=lambda c: c.end.start)
-        )
+        handled = sorted(table.carries + table.put_back, key=lambda carry: carry.end.start)
+        moves += find_reaches(scene, halts, handled)
     if len(moves) > MAX_MOVES:
         raise InputError(f"{demo.source}: a demo has at most {MAX_MOVES} moves")
     return Segmentation(scene, supports, tuple(sorted(moves, key=lambda move: move.time)))
@@ -97,14 +96,11 @@ class _Table:
             support = box  # how blocks pile up in a bin is no part of a task
         before, left = self.rests[block], self.supports[block]
         stayed = support in (left, self._bin_holding(left))
-        if not stayed or (
-            support == TABLE and math.dist(before.position, rest.position) > MIN_MOVE
-        ):
+        far = support == TABLE and math.dist(before.position, rest.position) > MIN_MOVE
+        lift = _way(self.tracks[block], before, rest)[:, 2].max() - rest.position[2]
+        if far or not stayed:
             self._note(Move(block, support, time), before, rest)
-        elif (
-            _way(self.tracks[block], before, rest)[:, 2].max()
-            > rest.position[2] + 2 * self.tolerance
-        ):
+        elif lift > 2 * self.tolerance:
             self.put_back.append(Carry(Move(block, support, time), before, rest, slid=False))
         self.objects[block], self.rests[block] = placed, rest
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from os import PathLike
 
 from ...dsl.program import Program
 from ...dsl.source import ProgramError
@@ -23,6 +24,7 @@ from .situation import MOVE_CREDIT
 from .traces import Episode, Trace
 from .writing import STYLES, write
 
+# In turn, until a larger plan could no longer beat the best one. Sizes and costs are in bits.
 EFFORTS = (
     Effort(size=22, term_cost=11, beam=3, compound=False),
     Effort(size=22, term_cost=17, beam=4, compound=True),
@@ -57,18 +59,18 @@ class NoProgramFits(JobError):
 
     def __str__(self) -> str:
         cause = "was found in time" if self.timed_out else "explains all the demos"
-        listing = "".join(
-            f"{n:4}  {line}\n" for n, line in enumerate(str(self.best).splitlines(), 1)
-        )
+        numbered = enumerate(str(self.best).splitlines(), start=1)
+        listing = "".join(f"{number:4}  {line}\n" for number, line in numbered)
         best = f"The best is:\n{listing}It" if listing else "The empty program"
-        return f"no program {cause}. {best} does not explain:\n" + "\n".join(
-            map(str, self.mismatches)
-        )
+        missed = "\n".join(map(str, self.mismatches))
+        return f"no program {cause}. {best} does not explain:\n{missed}"
 
 
-def synthesize(demos: Iterable[Demo | StrPath], seconds: float = 60.0) -> Synthesis:
+def synthesize(
+    demos: Demo | StrPath | Iterable[Demo | StrPath], seconds: float = 60.0
+) -> Synthesis:
     """Raises `NoProgramFits`. Unless it runs out of `seconds`, the search is deterministic."""
-    given = list(demos)
+    given = [demos] if isinstance(demos, Demo | str | PathLike) else list(demos)
     if not 0 < len(given) <= MAX_DEMOS:
         raise InputError(f"synthesis takes 1 to {MAX_DEMOS} demos, not {len(given)}")
     shown = [segment(demo if isinstance(demo, Demo) else read_demo(demo)) for demo in given]
@@ -90,22 +92,17 @@ class _Synthesizer:
         self._traces, self._search = [*map(Trace, shown)], Search(deadline)
 
     def run(self) -> Synthesis:
-        allowed = len(self._traces) // DEMOS_PER_OUTLIER
+        allowed, outliers = len(self._traces) // DEMOS_PER_OUTLIER, list[Trace]()
         sample = sorted(self._traces, key=lambda trace: not trace.moves)[:SAMPLE]
-        for _ in range(len(self._traces)):
-            plan, kept = self._fit_most(sample, may_doubt=allowed > 0)
-            program = plan and _program(plan, kept)
-            if not program:
-                break
-            mismatches = {trace: find_mismatch(program, trace) for trace in self._traces}
-            missed = [trace for trace, mismatch in mismatches.items() if mismatch]
-            news = [trace for trace in missed if trace not in sample]
-            if len(missed) <= allowed and (len(missed) < 2 or not news):
-                return Synthesis(program, tuple(filter(None, mismatches.values())))
-            if not news:
-                break
-            sample += news[:2]
-        raise self._failure()
+        while True:
+            plan, kept = self._fit_most(sample, may_doubt=len(outliers) < allowed)
+            if not plan or not (program := _program(plan, kept)):
+                raise self._failure()
+            outliers += [trace for trace in sample if trace not in kept]
+            missed = {x: mismatch for x in self._traces if (mismatch := find_mismatch(program, x))}
+            if not (news := [trace for trace in missed if trace not in outliers]):
+                return Synthesis(program, tuple(missed.values()))
+            sample = [*kept, news[0]]
 
     def _fit_most(self, traces: list[Trace], may_doubt: bool) -> tuple[Plan | None, list[Trace]]:
         """The best plan, and the demos that it is for: all of them, or all but one."""

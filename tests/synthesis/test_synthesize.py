@@ -191,6 +191,14 @@ def test_many_demos_give_the_same_program():
     assert str(armlet.synthesize(demos).program) == str(program)
 
 
+def test_a_late_demo_among_many_still_counts():
+    program, telling = demos_of("negation", count=1)
+    rng = np.random.default_rng(2)
+    scenes = [layout(*loose(rng, 3, among=COLORS[1:]), "white bin") for _ in range(12)]
+    found = armlet.synthesize([*(Demonstrator(s).follow(program).demo() for s in scenes), *telling])
+    assert (str(found.program), found.set_aside) == (str(program), ())
+
+
 def test_one_wrong_demo_in_six_is_set_aside_by_name():
     program, demos = demos_of("order")
     scene = layout("red:0.05", "green:0.04", "blue:0.03", "white pad")
