@@ -19,7 +19,7 @@ SKILLS = ("pick", "place", "push", "reach")
 UNIT = MAX_MOVE
 SPEED_PERIOD_S = 0.2
 FINE = 0.1  # about here, in units, the policy's inputs and outputs go from fine to coarse
-FEATURES, OUTPUTS = 28, 6  # the outputs: four moves, then the logits of "open" and of "done"
+FEATURES, OUTPUTS = 29, 6  # the outputs: four moves, then the logits of "open" and of "done"
 OPEN, DONE = 4, 5
 CONTEXT, CORRECTION = 2, 4  # a calibration gives the errors of x, y, z and opening from x and y
 
@@ -72,6 +72,7 @@ def features(state: Any, correction: Any, xp: ModuleType = np) -> Any:
     offsets = [ahead, aside, z, turn, miss, to_slide, to_go, speed]
     fingers = [opening - wanted, opening - size, opening - size / 2, grip - size / 2]
     margins = [opening - (size + wanted) / 2, z + FINE, miss - FINE, ahead + 2 * FINE]
+    margins.append(to_go - to_slide - 3 * FINE)  # from the fingers to the block that they push
     coarse = 2 * _squashed(xp.stack(offsets, -1), 1.0)
     fine = _squashed(xp.stack([*offsets, *fingers, *margins], -1), FINE)
     plain = [size - 1, wanted - size, opening - wanted, state[..., State.HOLDING]]

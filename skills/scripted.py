@@ -34,6 +34,7 @@ def place(seen: Observation) -> Command:
     loose = seen.opening > (seen.size + seen.goal_opening) / 2
     released = ~seen.holding & loose
     action = _towards(seen, np.where(released, 2 * WITHDRAWAL, _funnel(miss) * seen.holding))
+    action[:, 2] *= np.where(seen.holding, GENTLY, 1.0)
     action[:, 4] = np.where(landed | ~seen.holding, seen.goal_opening, 0.0)
     return Command(action, released & (height > WITHDRAWAL / 3))
 
@@ -45,17 +46,21 @@ def push(seen: Observation) -> Command:
     to_go = np.hypot(*seen.stroke.T) + STANDOFF - progress
     under_way = (progress > 0.01) & (height < 0.025)
     down = np.maximum(np.clip((0.012 - height) / 0.006, 0, 1), under_way)
+    # A tilted block falls back a little as the fingers leave, which must not call them back.
+    leaving = (seen.speed < -0.015) & (progress > 0.01)
+    arrived = (down > 0) & (seen.to_slide < np.where(leaving, 0.012, 0.004))
     # A block that grips the table wedges under the fingers. Easing them upwards frees it.
-    stalled = down * (progress > 0.005) * np.clip(1 - np.abs(seen.speed) / 0.1, 0, 1)
+    stalled = down * ~arrived * (progress > 0.005) * np.clip(1 - np.abs(seen.speed) / 0.1, 0, 1)
     forward = np.minimum(0.5 * seen.to_slide + 0.004, PUSH_MOVE) + 0.006 * stalled
-    ended = (down > 0) & (np.minimum(seen.to_slide, to_go) < 0.004)
     goal = seen.goal.copy()
-    goal[:, :2] += heading * (down * (progress + np.where(ended, -0.015, forward)))[:, None]
+    goal[:, :2] += heading * (down * (progress + np.where(arrived, -0.012, forward)))[:, None]
     wanted = np.where(down > 0, 0.015 * stalled, _funnel(_miss(seen)))
     action = _towards(seen._replace(goal=goal), wanted)
     action[:, 2] *= np.where(down > 0, 1.0, GENTLY)
     action[:, 4] = seen.goal_opening
-    return Command(action, ended)
+    # Fingers that went up while they still touch the block would fling it.
+    clear = to_go - seen.to_slide > 0.014
+    return Command(action, (arrived & clear) | ((down > 0) & (to_go < 0)))
 
 
 def reach(seen: Observation) -> Command:

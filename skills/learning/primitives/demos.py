@@ -144,7 +144,7 @@ def _rows(work: _Work) -> Rows:
     state[:, State.HOLDING] = holding
     state[:, State.HEADING_X :] = np.divide(work.stroke, length) if length else (1, 0)
     action = np.zeros((len(hand), ACTION_SIZE))
-    pace = 1.0 if work.skill in ("pick", "place") else GENTLY
+    pace = 1.0 if work.skill == "pick" else GENTLY
     action[:, 2], action[:, 4] = -pace * np.minimum(HEIGHTS, MAX_MOVE), grip
     outputs = encoding.outputs_for(Command(action, np.zeros(len(hand), bool)), state)
     labels = np.column_stack([outputs, np.full(len(hand), work.excess / UNIT)])

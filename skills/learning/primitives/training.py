@@ -34,7 +34,7 @@ class Recipe:
 
     model: SkillConfig = field(default_factory=SkillConfig)
     schedule: Schedule = field(
-        default_factory=lambda: Schedule(steps=8000, learning_rate=6e-3, optimizer="muon")
+        default_factory=lambda: Schedule(steps=10_000, learning_rate=6e-3, optimizer="muon")
     )
     variety: Variety = field(default_factory=Variety)
     episodes: int = 600  # of each reference
