@@ -103,13 +103,14 @@ class Productions:
         def call(action: Action) -> Piece:
             return p.act(self.vocabulary, action, *self._arguments(action.parameters, at))
 
-        for action in self.vocabulary.actions:
+        searched = [action for action in self.vocabulary.actions if action.searched]
+        for action in searched:
             made = {fact for fact, value in action.makes if value}
             if any(need.value for need in action.needs):
                 continue
             closers = [
                 other
-                for other in self.vocabulary.actions
+                for other in searched
                 if made
                 and all((fact, False) in other.makes for fact in made)
                 and all((need.fact in made) == need.value for need in other.needs)

@@ -30,7 +30,7 @@ def memory_size(code: Cells, capacity: int) -> int:
 
 @jit_inner
 def start(code: Cells, memory: Cells, capacity: int, step_limit: int, round_limit: int) -> None:
-    """Begin a run. A step is a round of any loop or selection; `round_limit` is for each `while`."""
+    """Begin a run. A step is a round of a loop or a selection; `round_limit` is per `while`."""
     memory[_PC] = 1
     memory[_SP] = memory_size(code, capacity) - code[0, STACK]
     memory[_STEPS_LEFT] = step_limit

@@ -22,6 +22,7 @@ class Action:
     doc: str = ""
     needs: tuple[Need, ...] = ()
     makes: tuple[tuple[str, bool], ...] = ()  # facts, with their values after the action
+    searched: bool = True  # whether random programs, and so a search from a reward, may use it
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from ..dsl.program import Program
 from ..dsl.source import ProgramError, Source
 from ..dsl.syntax import Module
 from ..dsl.vocabulary import Vocabulary
-from ..errors import suggest
+from ..errors import InputError, suggest
 from ..files import StrPath, read_text
 from .karel.leaps import format_leaps, parse_leaps
 from .karel.vocabulary import KAREL
@@ -17,7 +17,9 @@ DOMAINS = {vocabulary.name: vocabulary for vocabulary in (TABLETOP, KAREL)}
 
 
 def load_program(path: StrPath) -> Program:
-    return parse_program(read_text(path, MAX_PROGRAM_BYTES), str(path))
+    if not (text := read_text(path, MAX_PROGRAM_BYTES)).strip():
+        raise InputError(f"{path}: the file is empty")
+    return parse_program(text, str(path))
 
 
 def parse_program(text: str, name: str = "<program>") -> Program:

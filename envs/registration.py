@@ -26,6 +26,8 @@ def register_envs() -> None:
                 max_episode_steps=steps,
                 kwargs={"task": task, "blocks": blocks},
             )
+    if (name := "armlet/PointNavigation-v0") not in gymnasium.registry:
+        gymnasium.register(name, f"{__package__}.meta.navigation:PointNavigation")
     for task in _KAREL_TASKS:
         if (name := f"armlet/Karel{task}-v0") not in gymnasium.registry:
             entry_point = f"{__package__}.karel.env:KarelEnv"

@@ -33,9 +33,14 @@ PUSH = Action(
     (_BLOCK, an_object("pad")),
     "push(block, pad) slides a block that stands alone onto an empty pad",
     needs=(_EMPTY_HAND,),
+    searched=False,  # whatever a push achieves in the twin, a pick and a place do too
 )
 REACH = Action(
-    "reach", (_THING,), "reach(x) moves the hand to x, and nothing else", needs=(_EMPTY_HAND,)
+    "reach",
+    (_THING,),
+    "reach(x) moves the hand to x, and nothing else",
+    needs=(_EMPTY_HAND,),
+    searched=False,
 )
 
 

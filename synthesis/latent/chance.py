@@ -42,7 +42,8 @@ class ChanceWorlds:
     @property
     def labels(self) -> int:
         """How many there are: STOP, and one for each action and first argument."""
-        return 1 + len(self.vocabulary.actions) * self.answers.shape[3]
+        last = max(n for n, action in enumerate(self.vocabulary.actions) if action.searched)
+        return 1 + (last + 1) * self.answers.shape[3]
 
     def observations(self) -> NDArray[np.float32]:
         """What could be asked about each object before each action: (worlds, horizon, any)."""

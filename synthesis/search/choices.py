@@ -8,9 +8,9 @@ from ...envs.domains import load_program, parse_program
 from ...envs.karel.tasks import TASKS, find_task
 from ...errors import InputError, suggest
 from ...files import StrPath
+from ...references import imported
 from .annealing import Annealing
 from .drafts import Improving
-from .grammars import imported
 from .karel import KarelSearchTask
 from .loop import Method
 from .task import Task

@@ -1,9 +1,4 @@
-"""The grammar that goes with a domain's name, and users' objects that go with a reference."""
-
-import pkgutil
-import sys
-from pathlib import Path
-from typing import Any
+"""The grammar that goes with a domain's name."""
 
 from ...dsl.grammar import Grammar, grammar_for
 from ...dsl.productions import Dialect
@@ -11,6 +6,7 @@ from ...dsl.vocabulary import Vocabulary
 from ...envs.domains import DOMAINS
 from ...envs.karel.vocabulary import KAREL, KAREL_EMPHASIS
 from ...errors import InputError, suggest
+from ...references import imported
 
 
 def usual_grammar(domain: str) -> Grammar:
@@ -21,13 +17,3 @@ def usual_grammar(domain: str) -> Grammar:
     if not isinstance(vocabulary, Vocabulary):
         raise InputError(f"{domain} is a {type(vocabulary).__name__}, not a Vocabulary")
     return grammar_for(vocabulary, Dialect(emphasis=KAREL_EMPHASIS if vocabulary == KAREL else ()))
-
-
-def imported(reference: str) -> Any:
-    """The object that `package.module:object` names, which may be in the working folder."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        return pkgutil.resolve_name(reference)
-    except Exception as error:
-        raise InputError(f"cannot import {reference!r}: {type(error).__name__}: {error}") from error

@@ -37,6 +37,7 @@ MOVE_COST = NEGLIGIBLE / (2 * MOST_MOVES)
 
 # What a run left: for each object, its support and its moves. The table's "moves" say if it failed.
 Outcome = NDArray[np.int16]
+_PUSH = TABLETOP.index["push"]
 _SUPPORT, _MOVES = range(2)
 
 
@@ -185,10 +186,11 @@ def _fails(
         event, action = rules.resume_in_twin(code, memory, state, members)
         if event == Event.ACT:
             target = vm.argument(memory, 0)
-            if rules.refusal(state, action, target):
+            pad = vm.argument(memory, 1) if action == _PUSH else TABLE
+            if rules.refusal(state, action, target, pad):
                 return True
-            rules.act(state, action, target)
-            moves[target] += state[target, rules.SUPPORT] == HAND
+            rules.act(state, action, target, pad)
+            moves[target] += action == _PUSH or state[target, rules.SUPPORT] == HAND
             if moves[target] > MOST_MOVES:
                 return True
         elif event != Event.EXPECT or not vm.argument(memory, 0):
