@@ -20,8 +20,9 @@ LAYERS = {
     "skills": {"dsl", "envs"},
     "executors": {"dsl", "envs", "skills"},
     "synthesis": {"dsl", "envs", "skills", "executors"},
-    "benchmarks": {"dsl", "envs", "skills", "executors", "synthesis"},
-    "cli": {"dsl", "envs", "skills", "executors", "synthesis", "benchmarks"},
+    "baselines": {"dsl", "envs", "skills"},
+    "benchmarks": {"dsl", "envs", "skills", "executors", "synthesis", "baselines"},
+    "cli": {"dsl", "envs", "skills", "executors", "synthesis", "baselines", "benchmarks"},
 }
 SHIPPED = [*LAYERS, "examples"]
 
