@@ -175,6 +175,8 @@ class Episode:
                 if (misses := misses + 1) >= self._attempts:
                     return
                 self.retries += 1
+        name = self._ledger.twin.name
+        raise Infeasible(f"{MAX_STROKES} strokes did not get {name(block)} to {name(pad)}")
 
     def _reach(self, target: int) -> Steps[None]:
         now, run, problem = self._world.now, self._run, None

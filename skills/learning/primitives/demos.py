@@ -30,6 +30,7 @@ HEIGHTS = np.array([0.013, 0.018, 0.024, 0.034, 0.046])  # of the examples, abov
 DIP = 0.03  # the hand comes down by this much to work, and goes up again
 BOTTOM = 0.004  # within this of its lowest, it is at work
 MOVED = 0.012  # a block that goes less far than this has only been mismeasured
+CARRIED_FRAMES = 7
 NEAR = 0.06  # the hand is this close to where it should work, however badly calibrated
 
 
@@ -97,6 +98,10 @@ def _work(things: Sequence[Track], track: HandTrack, dip: _Dip) -> _Work:
     if after[2] > leaving[2] + MOVED:
         rest = _positions(thing, track.times[dip.before : dip.bottom[0] + 1]).mean(axis=0)
         goal = rest + np.array([0, 0, grip_height(size) - size / 2])
+        # The hand may overshoot on its way down, but it carries the block where it gripped it.
+        carried = slice(dip.after, dip.after + CARRIED_FRAMES)
+        grip = track.positions[carried] - _positions(thing, track.times[carried])
+        hand = rest + np.median(grip, axis=0)
         return _Work("pick", hand, goal, size, size + MARGINS[0], _excess(track, dip.after, size))
     if np.hypot(*(after - before)[:2]) > MOVED:
         return _push(thing, track, dip, hand[2])
