@@ -10,8 +10,10 @@ from .envs.tabletop.demo_file import write_demo as write_demo
 from .envs.tabletop.goals import Goal as Goal
 from .envs.tabletop.sampling import SceneSampler as SceneSampler
 from .envs.tabletop.scene import Arm as Arm
+from .envs.tabletop.scene import Camera as Camera
 from .envs.tabletop.scene import Scene as Scene
 from .envs.tabletop.scene import SceneObject as SceneObject
+from .envs.tabletop.scene import Shove as Shove
 from .envs.tabletop.scene_file import read_scene as read_scene
 from .envs.tabletop.scene_file import write_scene as write_scene
 from .envs.tabletop.twin import Twin as Twin

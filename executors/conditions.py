@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..envs.tabletop.kinematics import Array
-from ..envs.tabletop.scene import Scene
+from ..envs.tabletop.scene import Point, Scene
 from ..envs.tabletop.support import HAND, NOTHING
 from ..envs.tabletop.twin import Twin
 from ..envs.tabletop.vocabulary import TABLE
@@ -15,14 +15,26 @@ STAY_TOLERANCE = 0.012  # metres that a block may be pushed, if the program neve
 class Ledger:
     """What the program's actions so far should have made of a scene."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene, self.twin = scene, Twin(scene)
-        self._start = np.array([thing.position for thing in scene.objects]).reshape(-1, 3)
-        self._handled = np.zeros(len(scene.objects), bool)
+    def __init__(
+        self, scene: Scene, positions: Array | None = None, held: int | None = None
+    ) -> None:
+        """From the scene's start, or from the `positions` that its objects have come to."""
+        self.scene, self.twin = scene, Twin(scene, positions, held)
+        self._start = np.array(
+            [o.position for o in scene.objects] if positions is None else positions
+        )
+        self._handled = np.arange(len(scene.objects)) == held
+        self.heaped: dict[int, int] = {}  # blocks that went on top of others, and their full bin
+
+    def spot(self, block: int) -> Point | None:
+        """Where `block` belongs, if no action has moved it."""
+        x, y, z = self._start[block].tolist()
+        return None if self._handled[block] else (x, y, z)
 
     def take(self, block: int) -> None:
         self.twin.act("pick", block)
         self._handled[block] = True
+        self.heaped.pop(block, None)
 
     def surface(self, target: int) -> int | None:
         """What `place(target)` puts a block right on or in; None for the table."""
@@ -47,6 +59,8 @@ class Ledger:
         if problem := self._difference(block, after, measured, positions):
             return problem
         # A full bin takes a block on top of the others, which is then in their way.
+        if after.support[block] != measured.support[block]:
+            self.heaped[block] = int(after.support[block])
         after.support[block] = measured.support[block]
         self.twin = after
         return None
@@ -54,16 +68,21 @@ class Ledger:
     def disturbance(self, positions: Array, held: int | None, but: int = -1) -> str | None:
         """The first block other than `but` that is not where it should be, described."""
         measured = Twin(self.scene, positions, held)
-        for block in np.flatnonzero(measured.support != self.twin.support).tolist():
-            if block != but and (
-                problem := self._difference(block, self.twin, measured, positions)
-            ):
-                return problem
-        shifts = np.linalg.norm(positions - self._start, axis=1)
-        for block in np.flatnonzero((shifts > STAY_TOLERANCE) & ~self._handled).tolist():
-            if block != but:
-                return f"{self.twin.name(block)} was pushed {shifts[block] * 1000:.0f} mm"
-        return None
+        shifted = np.linalg.norm(positions - self._start, axis=1) > STAY_TOLERANCE
+        suspects = (measured.support != self.twin.support, shifted & ~self._handled)
+        blocks = (block for flags in suspects for block in np.flatnonzero(flags).tolist())
+        return next(
+            filter(None, (self.problem(b, measured, positions) for b in blocks if b != but)), None
+        )
+
+    def problem(self, block: int, measured: Twin, positions: Array) -> str | None:
+        """How `block` is not where it should be, or None."""
+        shift = np.linalg.norm(positions[block] - self._start[block])
+        pushed = f"{self.twin.name(block)} was pushed {shift * 1000:.0f} mm"
+        stayed = self._handled[block] or shift <= STAY_TOLERANCE
+        return self._difference(block, self.twin, measured, positions) or (
+            None if stayed else pushed
+        )
 
     def _difference(self, block: int, wanted: Twin, measured: Twin, positions: Array) -> str | None:
         should, does = int(wanted.support[block]), int(measured.support[block])

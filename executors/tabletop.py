@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..files import StrPath
 from ..skills.registry import Choices, Module, load_modules
 from ..skills.rollout import Rollout
-from ..skills.scripted import ground_truth
+from ..skills.scripted import latest_detections
+from .caller import Caller
 from .episode import Episode
 from .results import Run, Trace
 from .streams import Streams
@@ -82,10 +83,10 @@ def _run_batch(
     trace: bool,
 ) -> Iterator[Run]:
     streams = [Streams(seed, scene) for scene in world.scenes]
-    perception = modules["perception"].implementation or ground_truth
+    perception = modules["perception"].implementation or latest_detections
     rollout = Rollout(world, perception, [stream.next("perception") for stream in streams])
     episodes = [
-        Episode(program, rollout, run, modules, stream, retries)
+        Episode(program, Caller(rollout, run, modules, stream), retries)
         for run, stream in enumerate(streams)
     ]
     frames = _Frames(world) if trace else None
@@ -97,8 +98,8 @@ def _run_batch(
             failure=episode.failure,
             positions=dict(zip(scene.names, map(tuple, positions), strict=True)),
             sim_seconds=round(int(world.steps[run]) * CONTROL_PERIOD_S, 6),
-            retries=episode.retries,
-            calls=tuple(episode.calls),
+            retries=episode.actions.retries,
+            calls=tuple(episode.caller.calls),
             trace=frames and frames.trace(run),
         )
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..envs.tabletop.kinematics import Array
-from ..envs.tabletop.scene import BIN_WALL_HEIGHT, WORK_AREA, SceneObject
+from ..envs.tabletop.scene import BIN_WALL_HEIGHT, WORK_AREA, Point, SceneObject
 from .clearance import clearance, first_fit
 from .protocol import Goal
 from .workspace import Infeasible, Workspace
@@ -22,8 +22,15 @@ GRID_STEP = 0.002  # between the places tried in a bin
 SPOT_STEP = 0.02  # between the places tried on the table
 
 
-def plan_place(space: Workspace, target: int | None) -> Goal:
-    """Put `space.block` in a bin, right on a pad or a block, or (None) on a free spot."""
+def plan_place(space: Workspace, target: int | None, spot: Point | None = None) -> Goal:
+    """Put `space.block` in a bin, right on a pad or a block, or (None) on a free spot.
+
+    With a `spot`, its centre goes there instead, turned as the scene has it.
+    """
+    if spot is not None:
+        x, y, z = spot
+        own = space.scene.objects[space.block]
+        return _down_at(space, x, y, z - own.size / 2, own.yaw, f"the place of {own.name}")
     if target is None:
         return _on_table(space)
     if space.scene.objects[target].kind == "bin":
@@ -35,6 +42,12 @@ def _on_top(space: Workspace, target: int) -> Goal:
     support = space.scene.objects[target]
     x, y, z, support_yaw = space.poses[target].tolist()
     level = z + support.size / 2 if support.kind == "block" else 0.0
+    return _down_at(space, x, y, level, support_yaw, support.name)
+
+
+def _down_at(
+    space: Workspace, x: float, y: float, level: float, support_yaw: float, what: str
+) -> Goal:
     obstacles, parts = space.obstacles_above(level), _parts(space, RELEASE_MARGIN)
     options = []
     for eighth in range(8):
@@ -43,9 +56,9 @@ def _on_top(space: Workspace, target: int) -> Goal:
         effort = 0.001 * abs(yaw - space.hand[3]) + (0.005 if eighth % 4 else 0.0)
         options.append((room - effort, room, yaw))
     _, room, yaw = max(options)
-    goal = _goal(space, x, y, level, yaw, RELEASE_MARGIN, support.name)
+    goal = _goal(space, x, y, level, yaw, RELEASE_MARGIN, what)
     if room < -LEAST_GAP:
-        raise Infeasible(f"there is no room for the hand above {support.name}")
+        raise Infeasible(f"there is no room for the hand above {what}")
     return goal
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..envs.tabletop.kinematics import Array, Indices
+from ..envs.tabletop.scene import Scene
 
 Flags = NDArray[np.bool_]
 
@@ -92,12 +93,20 @@ Transition = Controller
 
 
 class Detections(NamedTuple):
-    """What perception is given at one control step, one row for each run."""
+    """What perception is given at one control step, one row for each run.
 
-    poses: Array  # (n, objects, 4), in the scene's order
+    A scene's `[camera]` makes the blocks' detections noisy, and loses some.
+    """
+
+    poses: Array  # (n, objects, 4), in the scene's order: each object's latest detection
+    colors: Indices  # (n, objects) likewise, each a `symbol_code`
+    seen: Flags  # (n, objects) the detection is from this step
+    noise: Array  # (n,) the camera's stated noise
+    confusion: Array  # (n,) its stated chance of a mistaken color
     sizes: Array  # (n, objects), 0 past the end of a scene's objects
     hand: Array  # (n, 4) pose
     opening: Array  # (n,)
+    grip: Array  # (n,) the gap that was last asked for
     step: Indices  # (n,) control steps since the run began; at 0, forget the run's past
     runs: Indices  # (n,) which run each row is, for a module that remembers
     rngs: Sequence[np.random.Generator]  # (n,) this module's own stream in each run
@@ -107,7 +116,24 @@ class Detections(NamedTuple):
 class Perception(Protocol):
     """Estimates every object's pose, (n, objects, 4), at every control step.
 
-    Skills aim by these poses, and the program's questions are answered by their symbolic twin.
+    Skills aim by these poses. Unless it is also a `Believer`, thresholds on them answer the
+    program's questions.
     """
 
     def __call__(self, detections: Detections, /) -> Array: ...
+
+
+class Belief(NamedTuple):
+    """All that the program's questions are answered from. Arrays have an entry for each object."""
+
+    supports: Indices  # as `Twin.support`
+    colors: Indices
+    confidence: float  # the probability of the least certain of these
+    spread: float  # the standard deviation of the least certain block's position
+
+
+@runtime_checkable
+class Believer(Protocol):
+    """A perception that says what rests on what, and how sure it is."""
+
+    def believe(self, run: int, scene: Scene, /) -> Belief: ...

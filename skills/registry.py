@@ -1,16 +1,17 @@
 """The named modules of a run, and how `--use NAME=WHAT` swaps them."""
 
-import importlib
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import InputError, suggest
+from ..references import imported
 from ..weights import load_weights
 from . import learned, scripted
+from .perception import learned as perception
+from .transitions import learned as transitions
 
 Kind = Literal["skill", "transition", "perception"]
 Implementation = Callable[..., Any]
@@ -44,11 +45,11 @@ SLOTS = {
     "place": Slot("skill", scripted.place, learned.shipped_weights()),
     "push": Slot("skill", scripted.push, learned.shipped_weights()),
     "reach": Slot("skill", scripted.reach, learned.shipped_weights()),
-    "to-pick": Slot("transition", scripted.transition),
-    "to-place": Slot("transition", scripted.transition),
-    "to-push": Slot("transition", scripted.transition),
-    "to-reach": Slot("transition", scripted.transition),
-    "perception": Slot("perception", scripted.ground_truth),
+    "to-pick": Slot("transition", scripted.transition, transitions.SHIPPED_WEIGHTS),
+    "to-place": Slot("transition", scripted.transition, transitions.SHIPPED_WEIGHTS),
+    "to-push": Slot("transition", scripted.transition, transitions.SHIPPED_WEIGHTS),
+    "to-reach": Slot("transition", scripted.transition, transitions.SHIPPED_WEIGHTS),
+    "perception": Slot("perception", scripted.ground_truth, perception.SHIPPED),
 }
 GROUPS: dict[str, Kind] = {"skills": "skill", "transitions": "transition"}
 
@@ -99,20 +100,21 @@ def _load(name: str, slot: Slot, what: Choice | None) -> Module:
 
 
 def _from_weights(name: str, path: Path) -> Implementation:
-    if SLOTS[name].kind != "skill":
-        raise InputError(f"--use {name}={path}: {name} has no learned form to load weights into")
+    if SLOTS[name].kind == "perception":
+        return perception.LearnedPerception(load_weights(path, perception.KIND))
+    if SLOTS[name].kind == "transition":
+        return transitions.transition_from(load_weights(path, transitions.KIND), name)
     return learned.skill_from(load_weights(path, learned.KIND), name)
 
 
 def _from_import(name: str, what: str) -> Implementation:
-    module, _, attribute = what.partition(":")
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # a console script, unlike `python -m`, leaves it out
     try:
-        found = getattr(importlib.import_module(module), attribute)
+        found = imported(what)
         found = found() if inspect.isclass(found) else found
+    except InputError as error:
+        raise InputError(f"--use {name}: {error}") from error
     except Exception as error:
         raise InputError(f"--use {name}={what}: {type(error).__name__}: {error}") from error
     if not callable(found):
-        raise InputError(f"--use {name}={what}: {attribute} is not a function or a callable class")
+        raise InputError(f"--use {name}={what}: that is not a function or a callable class")
     return found

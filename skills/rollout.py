@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..envs.tabletop.cameras import Cameras
 from ..envs.tabletop.control import ACTION_SIZE
 from ..envs.tabletop.kinematics import Array, Indices
 from ..envs.tabletop.world import World
@@ -70,6 +71,7 @@ class Rollout:
         self.poses = world.now.poses.copy()  # as last perceived
         self._perception_rngs, self._rngs = np.empty((2, count), object)
         self._perception_rngs[:] = perception_rngs or [np.random.default_rng(0) for _ in self._rngs]
+        self.cameras = Cameras(world.scenes, [rng.spawn(1)[0] for rng in self._perception_rngs])
         self._scripts: dict[int, Script] = {}
         self._controllers: dict[int, Controller] = {}  # by id, as they need not be hashable
         self._controller_of = np.zeros(count, np.uint64)  # 0 for a run that is in no call
@@ -124,7 +126,7 @@ class Rollout:
         self._scripts = dict(scripts)
         runs = np.array(sorted(scripts), np.int64)
         self._controller_of[:] = 0
-        errors = self._each_alone_on_error(self._perceive, runs)
+        errors = self._look(runs)
         for run in runs.tolist():
             self._resume(run, None)
             if run in errors and self._controller_of[run]:
@@ -147,7 +149,7 @@ class Rollout:
             runs = np.setdiff1d(runs, list(errors))
         world.step(actions[runs], runs)
         self._step[runs] += 1
-        errors |= self._each_alone_on_error(self._perceive, runs)
+        errors |= self._look(runs)
         if after_step:
             after_step(runs)
         ended = done[runs] | world.diverged[runs] | (self._step[runs] >= self._max_steps[runs])
@@ -202,13 +204,26 @@ class Rollout:
         except Exception as error:
             raise ModuleError(controller, f"{type(error).__name__}: {error}") from error
 
+    def _look(self, runs: Indices) -> dict[int, ModuleError]:
+        world = self.world
+        if self.perception is ground_truth:  # the reference needs no camera
+            self.poses[runs] = world.now.poses[runs]
+            return {}
+        self.cameras.detect(runs, world.now.poses[runs], world.steps[runs])
+        return self._each_alone_on_error(self._perceive, runs)
+
     def _perceive(self, runs: Indices) -> None:
-        now = self.world.now
+        now, cameras = self.world.now, self.cameras
         detections = Detections(
-            poses=now.poses[runs],
+            poses=cameras.poses[runs],
+            colors=cameras.colors[runs],
+            seen=cameras.seen[runs],
+            noise=cameras.noise[runs],
+            confusion=cameras.confusion[runs],
             sizes=now.sizes[runs],
             hand=now.hand[runs],
             opening=now.opening[runs],
+            grip=now.grip[runs],
             step=self.world.steps[runs],
             runs=runs.copy(),
             rngs=self._perception_rngs[runs].tolist(),

@@ -94,6 +94,11 @@ def hold(seen: Observation) -> Command:
 
 
 def ground_truth(detections: Detections) -> Array:
+    """The rollout loop gives the reference the true poses, whatever the camera sees."""
+    return detections.poses
+
+
+def latest_detections(detections: Detections) -> Array:
     return detections.poses
 
 

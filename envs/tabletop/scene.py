@@ -55,12 +55,36 @@ class Arm:
     delay: int = 0  # it acts this many control steps late
 
 
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """How the detections of blocks differ from the truth, in each frame."""
+
+    noise: float = 0.0  # the standard deviation of each coordinate
+    missing: float = 0.0  # the chance that a block is not detected
+    confusion: float = 0.0  # the chance that it is given the color of any object in the scene
+
+    @property
+    def is_perfect(self) -> bool:
+        return self == Camera()
+
+
+@dataclass(frozen=True)
+class Shove:
+    """A knock from outside, which adds `velocity` (m/s) to a block, `time` seconds into a run."""
+
+    time: float
+    block: str
+    velocity: Point
+
+
 @dataclass(frozen=True)
 class Scene:
     objects: tuple[SceneObject, ...]
     robot: str = "panda"
     source: str = "scene"  # the file that it came from, for messages
     arm: Arm = Arm()
+    camera: Camera = Camera()
+    shoves: tuple[Shove, ...] = ()
 
     @property
     def names(self) -> list[str]:

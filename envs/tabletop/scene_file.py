@@ -13,13 +13,14 @@ from ...errors import InputError, suggest
 from ...files import StrPath, read_text, write_text
 from . import labels
 from .layout import layout_problem
-from .scene import MAX_OBJECTS, Arm, Kind, Scene, SceneObject
+from .scene import MAX_OBJECTS, Arm, Camera, Kind, Scene, SceneObject, Shove
 
 SCENE_VERSION = 1
 MAX_SCENE_BYTES = 1_000_000
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _Coordinate = Annotated[_Number, AfterValidator(labels.clean_coordinate)]
+_Speed = Annotated[_Number, Field(ge=-10, le=10)]  # m/s
 _Error = Annotated[_Number, Field(ge=-0.1, le=0.1)]  # metres
 
 
@@ -57,11 +58,34 @@ class _Arm(BaseModel, extra="forbid"):
     delay: Annotated[int, Field(strict=True, ge=0, le=20)] = 0
 
 
+class _Camera(BaseModel, extra="forbid"):
+    noise: Annotated[_Number, Field(ge=0, le=0.05)] = 0.0
+    missing: Annotated[_Number, Field(ge=0, le=0.9)] = 0.0
+    confusion: Annotated[_Number, Field(ge=0, le=0.9)] = 0.0
+
+
+class _Shove(BaseModel, extra="forbid"):
+    time: Annotated[_Number, Field(ge=0, le=1e6)]
+    block: Annotated[str, AfterValidator(labels.clean_name)]
+    velocity: tuple[_Speed, _Speed, _Speed]
+
+
 class _Scene(BaseModel, extra="forbid"):
     version: Literal[1] = SCENE_VERSION
     robot: Annotated[str, AfterValidator(labels.keyword)] = "panda"
     arm: Annotated[_Arm, BeforeValidator(_lower_case_keys)] = _Arm()
+    camera: Annotated[_Camera, BeforeValidator(_lower_case_keys)] = _Camera()
+    shoves: list[Annotated[_Shove, BeforeValidator(_lower_case_keys)]] = []
     objects: dict[str, Annotated[_Object, BeforeValidator(_lower_case_keys)]]
+
+
+_TABLES: dict[str, type[BaseModel]] = {
+    "arm": _Arm,
+    "camera": _Camera,
+    "shoves": _Shove,
+    "objects": _Object,
+}
+_HEADINGS = {"arm": "[arm]", "camera": "[camera]", "shoves": "[[shoves]]"}
 
 
 def read_scene(path: StrPath) -> Scene:
@@ -87,8 +111,11 @@ def read_scene(path: StrPath) -> Scene:
 
 def write_scene(scene: Scene, path: StrPath) -> None:
     lines = [f"version = {SCENE_VERSION}", f"robot = {_toml(scene.robot)}"]
-    if changes := _changed_keys(scene.arm, _Arm):
-        lines += ["", "[arm]", *changes]
+    for name, part in (("arm", scene.arm), ("camera", scene.camera)):
+        if changes := _changed_keys(part, _TABLES[name]):
+            lines += ["", f"[{name}]", *changes]
+    for shove in scene.shoves:
+        lines += ["", "[[shoves]]", *_changed_keys(shove, _Shove)]
     for thing in scene.objects:
         bare = re.fullmatch(r"[A-Za-z0-9_-]+", thing.name)
         lines += ["", f"[objects.{thing.name if bare else _toml(thing.name)}]"]
@@ -118,7 +145,15 @@ def _scene(model: _Scene, source: str) -> Scene:
             raise ValueError(f"the names {other.name!r} and {key!r} are too alike; rename one")
     if problem := layout_problem([*objects.values()]):
         raise ValueError(problem)
-    return Scene(tuple(objects.values()), model.robot, source, Arm(**model.arm.model_dump()))
+    blocks = [thing.name for thing in objects.values() if thing.kind == "block"]
+    for shove in model.shoves:
+        if shove.block not in blocks:
+            raise ValueError(
+                f"shoves: no block is called {shove.block!r}; {suggest(shove.block, blocks)}"
+            )
+    arm, camera = Arm(**model.arm.model_dump()), Camera(**model.camera.model_dump())
+    shoves = tuple(Shove(**shove.model_dump()) for shove in model.shoves)
+    return Scene(tuple(objects.values()), model.robot, source, arm, camera, shoves)
 
 
 def _describe(error: ErrorDetails) -> str:
@@ -128,18 +163,22 @@ def _describe(error: ErrorDetails) -> str:
     if keys == ["version"]:
         return f"this armlet reads version {SCENE_VERSION} of scenes, not {error['input']!r}"
     if error["type"] == "extra_forbidden":
-        known = (_Arm if table == ["arm"] else _Object if table else _Scene).model_fields
+        known = (_TABLES[table[0]] if table else _Scene).model_fields
         return f"{within}unknown key {key!r}; {suggest(key, known)}"
     if error["type"] == "value_error":
         return f"{place}: {error.get('ctx', {})['error']}"
     if error["type"] == "missing" and error["loc"][-1] == key:
         return f"{within}the key {key!r} is missing"
     given = repr(error["input"])[:60]
-    if key in ("position", "offset") and error["type"] in ("missing", "too_long", "tuple_type"):
+    if key in ("position", "offset", "velocity") and error["type"] in (
+        "missing",
+        "too_long",
+        "tuple_type",
+    ):
         return f"{place}: expected [x, y, z], not {given}"
-    if error["type"] in ("model_type", "dict_type"):
-        example = "arm" if keys == ["arm"] else "objects.NAME"
-        return f"{place}: expected a table such as [{example}], not {given}"
+    if error["type"] in ("model_type", "dict_type", "list_type"):
+        example = _HEADINGS.get(keys[0], "[objects.NAME]")
+        return f"{place}: expected a table such as {example}, not {given}"
     return f"{place}: {error['msg'].lower()}, not {given}"
 
 

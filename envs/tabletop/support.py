@@ -16,7 +16,10 @@ BIN_HEAP = BIN_WALL_HEIGHT + 0.015  # a block may lie askew on others in a bin, 
 
 
 def supports(
-    objects: Sequence[SceneObject], positions: ArrayLike | None = None, held: int | None = None
+    objects: Sequence[SceneObject],
+    positions: ArrayLike | None = None,
+    held: int | None = None,
+    tolerance: float = TOLERANCE,
 ) -> NDArray[np.int64]:
     """For each object, the index of what it rests on or in. `positions` is (objects, 3)."""
     points = np.asarray([o.position for o in objects] if positions is None else positions)
@@ -26,7 +29,7 @@ def supports(
     found = np.full(len(objects), NOTHING, np.int64)
     for index, thing in enumerate(placed):
         if thing.kind == "block":
-            found[index] = HAND if index == held else support_of(thing, others)
+            found[index] = HAND if index == held else support_of(thing, others, tolerance)
     return found
 
 

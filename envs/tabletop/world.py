@@ -48,6 +48,7 @@ class World:
         self.diverged = np.zeros(count, bool)
         self.arm_errors = ArmErrors(count)
         self._all = np.arange(count)
+        self._shoved = np.zeros(count, bool)
         alike = defaultdict(list)
         for run, scene in enumerate(scenes):
             alike[_layout(scene)].append(run)
@@ -73,6 +74,8 @@ class World:
             raise ValueError(f"actions must be finite numbers of shape {len(runs), ACTION_SIZE}")
         sound = ~self.diverged[runs]
         runs, actions = runs[sound], self.arm_errors.made(runs[sound], actions[sound])
+        for run in runs[self._shoved[runs]].tolist():
+            self._shove(run)
         for group, rows, sims in self._split(runs):
             self.diverged[runs[rows]] = group.step(sims, runs[rows], actions[rows], self.now)
         self.steps[runs] += 1
@@ -93,6 +96,7 @@ class World:
                 self.now.poses[run, index] = (*thing.position, thing.yaw)
                 self.now.sizes[run, index], self.now.masses[run, index] = thing.size, mass_of(thing)
         self.steps[runs], self.diverged[runs] = 0, False
+        self._shoved[runs] = [bool(self.scenes[run].shoves) for run in runs]
         for group, rows, sims in self._split(runs):
             if scenes:
                 group.load(sims, [self.scenes[run] for run in runs[rows]])
@@ -124,6 +128,14 @@ class World:
         """A live view of a run's joint positions: the arm's, then seven for each block."""
         group, sim = self._locate(run)
         return group.views.qpos[sim]
+
+    def _shove(self, run: int) -> None:
+        scene, (group, sim) = self.scenes[run], self._locate(run)
+        blocks = _blocks(scene)
+        velocities = group.views.qvel[sim, -6 * len(blocks) :].reshape(-1, 6)
+        for shove in scene.shoves:
+            if round(shove.time / CONTROL_PERIOD_S) == self.steps[run]:
+                velocities[blocks.index(scene.names.index(shove.block)), :3] += shove.velocity
 
     def _indices(self, runs: ArrayLike | None) -> Indices:
         return self._all if runs is None else np.asarray(runs, np.int64)

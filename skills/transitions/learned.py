@@ -10,7 +10,7 @@ from ...envs.tabletop.kinematics import Array
 from ...errors import InputError
 from ...weights import Weights
 from ..encoding import SKILLS
-from ..learned import Layer, _forward, _layers
+from ..inference import Layer, assembling, forward, layers_of, sized
 from ..protocol import Command, Observation
 from . import encoding
 
@@ -25,11 +25,11 @@ class LearnedTransition:
     predictor: Sequence[Layer]
 
     def __call__(self, seen: Observation) -> Command:
-        return encoding.command_of(_forward(self.policy, encoding.features(seen, self.skill)), seen)
+        return encoding.command_of(forward(self.policy, encoding.features(seen, self.skill)), seen)
 
     def proximity(self, seen: Observation) -> Array:
         """From 0 to 1, (n,): how near the hand is to a start from which the skill succeeds."""
-        logits = _forward(self.predictor, encoding.pose_features(seen, self.skill))[:, 0]
+        logits = forward(self.predictor, encoding.pose_features(seen, self.skill))[:, 0]
         return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
@@ -47,16 +47,8 @@ def transition_from(weights: Weights, name: str, *, warm_start: bool = False) ->
     if skill not in known:
         names = ", ".join(f"to-{other}" for other in known)
         raise InputError(f"{weights.source}: it holds no to-{skill}, only {names}")
-    try:
-        policy = _layers(weights, "warm_start" if warm_start else "policy", 2)
-        predictor = _layers(weights, "predictor.network", 2)
-        for layers, inputs, outputs in (
-            (policy, encoding.FEATURES, encoding.OUTPUTS),
-            (predictor, encoding.POSE_FEATURES, 1),
-        ):
-            if _forward(layers, np.zeros((1, inputs))).shape != (1, outputs):
-                raise ValueError(f"a network should have {inputs} inputs and {outputs} outputs")
-    except (LookupError, ValueError) as error:
-        message = f"{weights.source}: its arrays do not make a transition: {error}"
-        raise InputError(message) from error
+    with assembling(weights, "a transition"):
+        policy = layers_of(weights, "warm_start" if warm_start else "policy")
+        sized(policy, encoding.FEATURES, encoding.OUTPUTS)
+        predictor = sized(layers_of(weights, "predictor.network"), encoding.POSE_FEATURES, 1)
     return LearnedTransition(skill, policy, predictor)

@@ -169,7 +169,7 @@ def test_a_transition_that_knocks_a_tower_over_fails_the_run():
     program = 'pick("a")\nplace("mark")\n'
     assert run(program, PAD, block(), *tower).status == "done"
     failure = run(program, PAD, block(), *tower, **{"to-place": low}).failure
-    assert failure.module == "to-place" and "knocked something over" in failure.reason
+    assert failure.module == "to-place" and "something was knocked" in failure.reason
 
 
 def test_a_bystander_that_is_only_pushed_fails_the_run():

@@ -1,0 +1,163 @@
+"""The tabletop's actions: each calls its transition and its skill, checks, and tries again."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..envs.tabletop.scene import Point
+from ..envs.tabletop.vocabulary import TABLE
+from ..skills.grasping import plan_pick
+from ..skills.placing import plan_place
+from ..skills.protocol import HOVER, Goal
+from ..skills.pushing import MAX_STROKES, plan_push
+from ..skills.reaching import plan_reach, reach_problem
+from ..skills.registry import transition_into
+from ..skills.rollout import Steps
+from ..skills.workspace import Infeasible, Workspace
+from .caller import Caller, Stop
+from .conditions import Ledger
+
+REACH_STEPS = 16  # for which the hand stays where it has reached
+STIRRED = 0.002  # metres that a bystander must move in one call to be worth a closer look
+
+
+class Disturbed(Stop):
+    """A block that the action had no business with is not where it should be."""
+
+
+class Actions:
+    """An action that succeeds is entered in `ledger`. One that cannot raises `Stop`."""
+
+    def __init__(self, caller: Caller, attempts: int) -> None:
+        self.ledger, self.retries = Ledger(caller.scene), 0
+        self._caller, self._attempts = caller, attempts
+
+    def pick(self, block: int) -> Steps[None]:
+        yield from self._grasp(block)
+        self.ledger.take(block)
+
+    def uncover(self, block: int) -> Steps[None]:
+        """If a full bin made `place` heap another block on this one, give that one its place."""
+        twin, heaped = self.ledger.twin, self.ledger.heaped
+        cover = next((other for other in heaped if twin.support[other] == block), None)
+        if cover is None or twin.refusal("pick", cover):
+            return
+        try:
+            for moved, target in ((cover, TABLE), (block, TABLE), (cover, heaped[cover])):
+                yield from self.pick(moved)
+                yield from self.place(target)
+        except Disturbed as trouble:  # to go on from half-way would leave a block out of its bin
+            raise Stop(trouble.module, trouble.reason) from trouble
+
+    def _grasp(self, block: int) -> Steps[None]:
+        name = self._caller.scene.objects[block].name
+        for attempt in range(self._attempts):
+            self.retries += attempt > 0
+            goal = self._plan("pick", block, plan_pick)
+            yield from self._call(transition_into("pick"), goal)
+            yield from self._call("pick", goal)
+            if self._caller.held == block:
+                return
+            yield from self._caller.rest()
+            self.check_bystanders("pick", block)
+        raise Stop("pick", f"it did not get hold of {name}{self._tries}")
+
+    def place(self, target: int, spot: Point | None = None) -> Steps[None]:
+        block = self.ledger.twin.held
+        assert block is not None
+        miss = yield from self._try_to_place(block, target, spot)
+        for _ in range(self._attempts - 1):
+            if miss is None:
+                return
+            self.retries += 1
+            if self._caller.held != block:
+                try:
+                    yield from self._grasp(block)
+                except Stop as stop:
+                    raise miss.and_then(stop) from stop
+            miss = yield from self._try_to_place(block, target, spot)
+        if miss:
+            raise Stop(miss.module, miss.reason + self._tries)
+
+    def _try_to_place(self, block: int, target: int, spot: Point | None) -> Steps[Stop | None]:
+        """Gives what went wrong, if it is something that another try may put right."""
+        ledger, transition = self.ledger, transition_into("place")
+        planner = partial(plan_place, target=ledger.surface(target), spot=spot)
+        goal = self._plan("place", block, planner)
+        yield from self._call(transition, goal)
+        if self._caller.held != block:
+            yield from self._caller.rest()
+            self.check_bystanders(transition, block)
+            return Stop(transition, f"it dropped {ledger.twin.name(block)}")
+        yield from self._call("place", goal)
+        if ledger.put(target, self._caller.positions, self._caller.held):
+            yield from self._caller.rest()  # it may still be falling
+            self.check_bystanders("place", block)
+            if problem := ledger.put(target, self._caller.positions, self._caller.held):
+                return Stop("place", problem)
+        return None
+
+    def push(self, block: int, pad: int) -> Steps[None]:
+        refusal = None
+        try:
+            yield from self._stroke_towards(block, pad)
+        except Infeasible as error:
+            refusal = str(error)  # which does not matter if the block is on the pad already
+        self.check_bystanders("push", block)
+        if problem := self.ledger.slide(block, pad, self._caller.positions, self._caller.held):
+            raise Stop("push", refusal or problem)
+
+    def _stroke_towards(self, block: int, pad: int) -> Steps[None]:
+        """Plan each stroke anew from where the last one left the block."""
+        misses = 0
+        for _ in range(MAX_STROKES):
+            if not (goal := plan_push(self._caller.workspace(block), pad)):
+                return
+            end = self._caller.positions[block, :2] + goal.stroke
+            yield from self._call(transition_into("push"), goal)
+            yield from self._call("push", goal)
+            yield from self._caller.rest(rise=HOVER)
+            short_by = np.hypot(*(self._caller.positions[block, :2] - end))
+            if short_by > np.hypot(*goal.stroke) / 2 + STIRRED:
+                if (misses := misses + 1) >= self._attempts:
+                    return
+                self.retries += 1
+        name = self.ledger.twin.name
+        raise Infeasible(f"{MAX_STROKES} strokes did not get {name(block)} to {name(pad)}")
+
+    def reach(self, target: int) -> Steps[None]:
+        now, run, problem = self._caller.world.now, self._caller.run, None
+        for attempt in range(self._attempts):
+            self.retries += attempt > 0
+            goal = self._plan("reach", target, plan_reach)
+            yield from self._call(transition_into("reach"), goal)
+            yield from self._call("reach", goal)
+            yield from self._caller.hold(REACH_STEPS)
+            self.check_bystanders("reach")
+            problem = reach_problem(self._caller.scene, now.poses[run], target, now.hand[run])
+            if not problem:
+                return
+        raise Stop("reach", f"{problem}{self._tries}")
+
+    def check_bystanders(self, module: str | None, block: int = -1) -> None:
+        if problem := self.ledger.disturbance(self._caller.positions, self._caller.held, but=block):
+            raise Disturbed(module, f"something was knocked meanwhile: {problem}")
+
+    def _plan(self, skill: str, block: int, planner: Callable[[Workspace], Goal]) -> Goal:
+        try:
+            return planner(self._caller.workspace(block))
+        except Infeasible as error:
+            raise Stop(skill, str(error)) from error
+
+    def _call(self, name: str, goal: Goal) -> Steps[None]:
+        before = self._caller.positions.copy()
+        yield from self._caller.call(name, goal)
+        shifts = np.abs(self._caller.positions - before)
+        shifts[goal.block] = 0
+        if shifts.max() > STIRRED:
+            self.check_bystanders(name, goal.block)
+
+    @property
+    def _tries(self) -> str:
+        return f" ({self._attempts} tries)" if self._attempts > 1 else ""

@@ -1,0 +1,1 @@
+"""Training the perception module, on films of the arm at play."""
