@@ -41,7 +41,7 @@ def start(code: Cells, memory: Cells, capacity: int, step_limit: int, round_limi
 
 @jit_inner
 def argument(memory: Cells, index: int) -> int:
-    return memory[memory[_SP] + index]
+    return int(memory[memory[_SP] + index])
 
 
 @jit_inner

@@ -46,7 +46,7 @@ class State(IntEnum):
     HEADING_Y = 13
 
 
-def state_of(seen: Observation) -> Array:
+def state_of(seen: Observation) -> np.ndarray:
     """(n, len(State))."""
     to_goal = (seen.goal - seen.hand) / (UNIT, UNIT, UNIT, 1.0)
     fingers = np.column_stack([seen.opening, seen.grip, seen.goal_opening, seen.size]) / UNIT
@@ -92,7 +92,7 @@ def command_of(outputs: Array, state: Array, correction: Array) -> Command:
     return Command(action, outputs[:, DONE] > 0)
 
 
-def outputs_for(command: Command, state: Array) -> Array:
+def outputs_for(command: Command, state: Array) -> np.ndarray:
     """What the network should give for `command`, with 0 or 1 in place of each logit."""
     x, y, z, turn, opening = (command.action / (UNIT, UNIT, UNIT, MAX_TURN, UNIT)).T
     ahead, aside = turned(x, y, state[:, State.HEADING_X], -state[:, State.HEADING_Y])
