@@ -31,7 +31,8 @@ FINISH_STEPS = 300
 FINISH_RATE = 0.01
 FINISH_BATCH = 512
 # The price of errors that vary over the table. Noisy demos suggest such errors too readily.
-DEMO_EVENNESS, TRIAL_EVENNESS = 0.1, 0.01
+DEMO_EVENNESS, TRIAL_EVENNESS = 0.2, 0.01
+BEND = 5.0  # an error that curves over the table is this much dearer than one that slopes
 TRIALS, TRIAL_ROUNDS = 20, 2
 TRIAL_STEPS = 40  # a trial that has not ended by then is cut short
 EXPLORATION = (0.004, 0.004, 0.004, 0.0, 0.02)  # of each part of an action
@@ -177,8 +178,10 @@ def _fit(
     def learn(step: Step) -> dict[str, float]:
         batch = step.rng.permutation(len(inputs))[:FINISH_BATCH]
         misfit = loss(calibration(inputs[batch]), targets[batch]).mean()
-        anywhere = calibration(2 * torch.rand(FINISH_BATCH // 8, encoding.CONTEXT) - 1)
-        unevenness = soft_norm((anywhere - anywhere.mean(0))[..., None]).mean(0).sum()
+        spots = 2 * torch.rand(2, FINISH_BATCH // 8, encoding.CONTEXT) - 1
+        ends, middle = calibration(spots), calibration(spots.mean(0))
+        slope, bend = ends[0] - ends.mean((0, 1)), middle - ends.mean(0)
+        unevenness = (soft_norm(slope[..., None]) + BEND * bend.abs()).mean(0).sum()
         return {"loss": step.descend(misfit + evenness * unevenness)}
 
     run = Run(kind=f"{KIND}' calibration", config={}, command="", seed=seed)
