@@ -1,6 +1,7 @@
 """Tabletop tasks for measuring synthesis: a demonstrator's program, and the scenes it is for.
 
-The synthesizer sees only tracks of the arm doing each task. It was not tuned on these.
+The synthesizer sees only tracks of the arm doing each task. Its costs were tuned on other
+tasks, some of them of the same kinds.
 """
 
 from collections.abc import Callable
