@@ -6,6 +6,7 @@ An aim is a hand pose less the goal's, on the table's axes.
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...envs.tabletop.kinematics import Array
 from .. import scripted
@@ -19,7 +20,8 @@ SEARCHED = ((-0.15, -0.15, 0.0), (0.15, 0.15, 0.12))  # around the goal, for a s
 TURN_SPREAD = 0.4  # radians: the standard deviation of the yaws that are searched
 CANDIDATES = 1000
 PEAK_RADIUS = 0.09
-EAGERNESS = (0.2, 1.5)  # the range of factors on the distance at which the teacher hands over
+# The teacher hands over as if the hand were so many times as far from its aim: (least, most).
+USUAL_STRETCH, SURVEYED_STRETCH = (0.2, 1.5), ((0.8, 0.8, 1.6, 0.8), (1.5, 1.5, 3.0, 1.5))
 
 
 def lesson(seen: Observation, aims: Array, rng: np.random.Generator) -> Array:
@@ -27,8 +29,9 @@ def lesson(seen: Observation, aims: Array, rng: np.random.Generator) -> Array:
     aimed = seen._replace(goal=seen.goal + aims - USUAL_AIM)
     moves = encoding.outputs_for(scripted.transition(aimed).action, seen)
     # A policy that copied a sharp rule for handing over would never try doing so earlier.
-    stretch = rng.uniform(*EAGERNESS, (len(aims), 1)) * np.ones(4)
-    stretch[:, 2] *= np.where((aims == USUAL_AIM).all(axis=1), 1, 2)
+    usual = (aims == USUAL_AIM).all(axis=1, keepdims=True)
+    share = rng.random((len(aims), 1))
+    stretch = np.where(usual, *(_between(x, share) for x in (USUAL_STRETCH, SURVEYED_STRETCH)))
     target = seen.goal + aims
     done = scripted.transition(aimed._replace(hand=target + stretch * (seen.hand - target))).done
     return np.column_stack([moves, np.zeros(len(aims)), done]).astype(np.float64)
@@ -66,3 +69,8 @@ def _candidates(
     aims = np.column_stack([rng.uniform(*SEARCHED, (CANDIDATES, 3)), turns])
     imagined = with_hands(seen, row, seen.goal[row] + aims)
     return aims, np.maximum(proximity(encoding.pose_features(imagined, skill)), 1e-12)
+
+
+def _between(limits: ArrayLike, share: Array) -> Array:
+    low, high = np.asarray(limits)
+    return low + (high - low) * share

@@ -69,8 +69,17 @@ class Recipe:
 
 def own_skill_recipe(skill: str) -> Recipe:
     """For a skill of which nothing is known but whether it succeeds."""
-    costs = Costs(step=0.03, skill_step=0.005, failure=1.5, brushing=0.3, straying=0.0)
-    return Recipe(skills=(skill,), survey_rounds=9, warm_rounds=4, rounds=33, costs=costs)
+    # While successes are few, dearer steps would teach the policy to give up at once.
+    costs = Costs(step=0.01, skill_step=0.003, failure=2.0, brushing=0.15, straying=0.0)
+    return Recipe(
+        skills=(skill,),
+        survey_rounds=10,
+        warm_rounds=7,
+        rounds=26,
+        learning_rate=6e-4,
+        spreads=(-1.2, -2.4),
+        costs=costs,
+    )
 
 
 class TransitionModel(nn.Module):
