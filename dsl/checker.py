@@ -1,13 +1,17 @@
 """Check a program's statements against a vocabulary, and lower it to the checked tree."""
 
 import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
+from ..errors import suggest
 from . import syntax as s
 from .expressions import ExpressionChecker
 from .facts import check_needs
-from .scope import Frame, Loop, Scope, Value, Variable
-from .source import Source
+from .imports import File
+from .scope import Definition, Frame, Loop, Scope, Value, Variable
+from .source import ProgramError, Source, Span
 from .tree import Form, Node
 from .types import CONDITION, NUMBER, UNKNOWN, a_list, an_object
 from .vocabulary import Action, Vocabulary
@@ -15,47 +19,84 @@ from .vocabulary import Action, Vocabulary
 Lowered = tuple[Node, Scope]
 
 
-def check(module: s.Module, vocabulary: Vocabulary, source: Source) -> tuple[Node, list[s.Quoted]]:
-    """The checked tree, and the objects that its NAMED nodes stand for. Raises `ProgramError`."""
-    checker = _Checker(source, vocabulary)
-    tree = checker.module(module)
-    check_needs(tree, vocabulary, source)
-    return tree, checker.quoted_objects
+class Checker(ExpressionChecker):
+    """The stepper and the editor extend `statement` and `value`, to see what is known where."""
 
-
-class _Checker(ExpressionChecker):
     def __init__(self, source: Source, vocabulary: Vocabulary) -> None:
         super().__init__(source, vocabulary)
+        self.calling: list[Definition] = []
         self._labels = itertools.count()
-        self._calling: list[str] = []
-        self._called: set[str] = set()
+        self._called: set[Definition] = set()
         self._globals: dict[str, Variable] = {}
+        self._defined: dict[File, dict[str, Definition]] = {}
 
-    def module(self, module: s.Module) -> Node:
-        for statement in module.body:
-            if isinstance(statement, s.Procedure):
-                self.procedures[self.claim(statement.name)] = statement
-        main = Scope(Frame())
-        tree, _ = self._block(tuple(x for x in module.body if not isinstance(x, s.Procedure)), main)
+    def check(self, file: File) -> Node:
+        """The checked tree, whose NAMED nodes index `quoted_objects`. Raises `ProgramError`."""
+        self.procedures = self._definitions(file)
+        main, body = Scope(Frame()), file.module.body
+        tree, _ = self._block(tuple(x for x in body if not isinstance(x, s.Procedure)), main)
         used = len(self.quoted_objects)
         self._globals = main.frame.locals
-        for name, procedure in self.procedures.items():
-            if name not in self._called:
-                self._body(procedure, [self.new_variable(UNKNOWN) for _ in procedure.parameters])
+        imported = {name.text: name for line in file.module.imports for name in line.names}
+        for name, definition in self.procedures.items():
+            if definition not in self._called:
+                given = [self.new_variable(UNKNOWN) for _ in definition.procedure.parameters]
+                self._enter(definition, given, imported.get(name, definition.procedure).span)
         del self.quoted_objects[used:]
+        check_needs(tree, self.vocabulary, self.source)
         return tree
+
+    def _definitions(self, file: File) -> dict[str, Definition]:
+        """The procedures that `file` can call."""
+        if file not in self._defined:
+            known = self._defined[file] = {}
+            with self._within(file.source, known):
+                for line, other in zip(file.module.imports, file.imports, strict=True):
+                    offered = self._offered(line, other)
+                    for name in line.names:
+                        if name.text not in offered:
+                            message = f"{other.source.name} defines no procedure {name.text!r}"
+                            hint = suggest(name.text, offered) if offered else ""
+                            raise self.error(name, message, hint)
+                        known[self.claim(name)] = offered[name.text]
+                for statement in file.module.body:
+                    if isinstance(statement, s.Procedure):
+                        known[self.claim(statement.name)] = Definition(
+                            statement, file.source, known
+                        )
+        return self._defined[file]
+
+    def _offered(self, line: s.Import, file: File) -> dict[str, Definition]:
+        if file.module.domain and (domain := file.module.domain.text) != self.vocabulary.name:
+            message = f"{file.source.name} is for {domain}, not for {self.vocabulary.name}"
+            raise self.error(line.path, message)
+        try:
+            known = self._definitions(file)
+        except ProgramError as error:
+            raise error.reached_from(self.source, line.path.span) from None
+        return {name: one for name, one in known.items() if one.source is file.source}
+
+    @contextmanager
+    def _within(self, source: Source, procedures: Mapping[str, Definition]) -> Iterator[None]:
+        outer = self.source, self.procedures
+        self.source, self.procedures = source, procedures
+        try:
+            yield
+        finally:
+            self.source, self.procedures = outer
 
     def inline(self, call: s.Call, scope: Scope, wanted: bool) -> Value:
         name = call.function.text
-        procedure = self.procedures[name]
-        if name in self._calling:
+        definition = self.procedures[name]
+        procedure = definition.procedure
+        if definition in self.calling:
             raise self.error(call, f"{name} calls itself", "use a 'while' loop instead")
         self.count_arguments(call, len(procedure.parameters))
         given = [self.value(argument, scope) for argument in call.arguments]
         parameters = [self.new_variable(value.type) for value in given]
-        if not self._calling:
+        if not self.calling:
             self._globals = {n: v for n, v in scope.visible.items() if self._is_local(n, scope)}
-        body, end = self._body(procedure, parameters, scope.may_act and not wanted)
+        body, end = self._enter(definition, parameters, call.span, scope.may_act and not wanted)
         steps = [*(p.store(value.node) for p, value in zip(parameters, given, strict=True)), body]
         if not wanted:
             return Value(Node(Form.SEQUENCE, 0, tuple(steps), call.span), UNKNOWN)
@@ -67,27 +108,49 @@ class _Checker(ExpressionChecker):
     def _is_local(self, name: str, scope: Scope) -> bool:
         return name in scope.visible and scope.visible[name] is scope.frame.locals.get(name)
 
-    def _body(self, procedure: s.Procedure, given: list[Variable], may_act: bool = True) -> Lowered:
+    def _enter(
+        self, definition: Definition, given: list[Variable], call: Span, may_act: bool = True
+    ) -> Lowered:
+        """An imported procedure sees only its own file, and its places lead from `call`."""
+        source, quoted = definition.source, len(self.quoted_objects)
+        if source is self.source:
+            return self._body(definition, given, may_act)
+        outer, self._globals = self._globals, {}
+        try:
+            with self._within(source, definition.neighbours):
+                body, end = self._body(definition, given, may_act)
+        except ProgramError as error:
+            raise error.reached_from(self.source, call) from None
+        finally:
+            self._globals = outer
+        self.quoted_objects[quoted:] = [
+            replace(name, span=call.leading_to(source, name.span))
+            for name in self.quoted_objects[quoted:]
+        ]
+        return _led_to(body, call, source), end
+
+    def _body(self, definition: Definition, given: list[Variable], may_act: bool) -> Lowered:
+        procedure = definition.procedure
         frame = Frame(procedure.name.text, next(self._labels))
         for name, variable in zip(procedure.parameters, given, strict=True):
             if frame.locals.setdefault(self.claim(name), variable) is not variable:
                 raise self.error(name, f"two parameters are called {name.text!r}")
-        self._called.add(procedure.name.text)
-        self._calling.append(procedure.name.text)
+        self._called.add(definition)
+        self.calling.append(definition)
         start = Scope(frame, self._globals | frame.locals, may_act=may_act)
         body, end = self._block(procedure.body, start)
-        self._calling.pop()
+        self.calling.pop()
         return Node(Form.BLOCK, frame.label, (body,), procedure.span), end
 
     def _block(self, block: s.Block, scope: Scope) -> Lowered:
         nodes = []
         for statement in block:
             with self.nested(statement):
-                node, scope = self._statement(statement, scope)
+                node, scope = self.statement(statement, scope)
             nodes.append(node)
         return Node(Form.SEQUENCE, 0, tuple(nodes)), scope
 
-    def _statement(self, statement: s.Statement, scope: Scope) -> Lowered:
+    def statement(self, statement: s.Statement, scope: Scope) -> Lowered:
         match statement:
             case s.Do(call):
                 return self._do(call, scope), scope
@@ -212,3 +275,9 @@ class _Checker(ExpressionChecker):
         ]
         whole = Node(Form.SEQUENCE, 0, (*chain, *otherwise))
         return Node(Form.BLOCK, leave.argument, (whole,), statement.span), after
+
+
+def _led_to(node: Node, call: Span, source: Source) -> Node:
+    children = tuple(_led_to(child, call, source) for child in node.children)
+    span = call.leading_to(source, node.span) if node.span.line else call
+    return Node(node.form, node.argument, children, span)

@@ -2,13 +2,13 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
 from ..errors import closest
 from . import syntax as s
-from .scope import Scope, Value, Variable
+from .scope import Definition, Scope, Value, Variable
 from .source import ProgramError, Source, Span
 from .tree import Form, Node, Operation, Reduction
 from .types import CONDITION, MAX_NUMBER, NUMBER, ONE, UNKNOWN, Type, a_list, an_object, symbol_code
@@ -33,7 +33,7 @@ _OPERATIONS = {
 class ExpressionChecker(ABC):
     def __init__(self, source: Source, vocabulary: Vocabulary) -> None:
         self.source, self.vocabulary = source, vocabulary
-        self.procedures: dict[str, s.Procedure] = {}
+        self.procedures: Mapping[str, Definition] = {}
         self.quoted_objects: list[s.Quoted] = []
         self._slots = {False: itertools.count(), True: itertools.count()}
         self._depth = self._size = 0
@@ -56,13 +56,15 @@ class ExpressionChecker(ABC):
 
     @contextmanager
     def nested(self, at: s.Syntax) -> Iterator[None]:
-        self._depth, self._size = self._depth + 1, self._size + 1
-        if self._depth > s.MAX_NESTING:
+        if self._depth >= s.MAX_NESTING:
             raise self.error(at, f"with its calls, this is nested more than {s.MAX_NESTING} deep")
-        if self._size > MAX_SIZE:
+        if self._size >= MAX_SIZE:
             raise self.error(at, f"with its calls, the program has more than {MAX_SIZE:,} parts")
-        yield
-        self._depth -= 1
+        self._depth, self._size = self._depth + 1, self._size + 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
 
     def typed(self, expression: s.Expression, wanted: Type, user: str, scope: Scope) -> Value:
         value = self.value(expression, scope, wanted)

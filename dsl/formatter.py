@@ -25,6 +25,7 @@ def format_module(module: s.Module) -> str:
         if value:
             heading = f"{keyword} {format_expression(value)}"
             lines.append(_Line(0, heading, value.span._replace(column=1)))
+    lines += (_Line(0, _heading(line, follows=False), line.span) for line in module.imports)
     lines += _block(module.body, 0)
     text, previous = [], None
     for line in _with_comments(lines, deque(module.comments)):
@@ -104,6 +105,8 @@ def _heading(statement: s.Syntax, follows: bool) -> str:
             return f"{'elif' if follows else 'if'} {show(condition)}:" if condition else "else:"
         case s.Procedure(name, parameters):
             return f"def {show(s.Call(name, parameters))}:"
+        case s.Import(path, names):
+            return f"from {show(path)} import {', '.join(map(show, names))}"
     raise TypeError(f"not a statement: {statement!r}")
 
 

@@ -60,7 +60,10 @@ class Machine:
             event, number = vm.resume(self._code, self.memory)
             if event == Event.END:
                 return None
-            span = self.program.nodes[vm.current_node(self._code, self.memory)].span
+            row = vm.current_node(self._code, self.memory)
+            span = self.program.nodes[row].span
+            if self.program.observer:
+                self.program.observer(self, row)
             if event == Event.ROUND:
                 return Request(None, (number,), span)
             if event == Event.ACT:

@@ -105,8 +105,18 @@ Order = tuple[s.Expression, bool, Span]  # the key, whether it descends, and the
 class _Builder(Transformer):
     """One method for each rule of the grammar."""
 
-    def module(self, version: s.Number | None, domain: s.Name | None, body: s.Block) -> s.Module:
-        return s.Module(body, domain, version)
+    def module(self, *parts: Any) -> s.Module:
+        version, domain, imports, body = parts
+        return s.Module(body, domain, version, imports=imports)
+
+    def import_line(self, *parts: Any) -> s.Import:
+        keyword, path, word, *names = parts
+        if word.text != "import":
+            raise _LayoutError(word.span, "expected 'import'")
+        return s.Import(path, tuple(names), span=_cover(keyword, names[-1]))
+
+    def dotted(self, *names: s.Name) -> s.Name:
+        return s.Name(".".join(name.text for name in names), span=_cover(names[0], names[-1]))
 
     def version(self, number: s.Number) -> s.Number:
         return number
@@ -117,7 +127,7 @@ class _Builder(Transformer):
     def block(self, *items: s.Syntax) -> tuple[s.Syntax, ...]:
         return items
 
-    statements = parameters = arguments = block
+    imports = statements = parameters = arguments = block
 
     def do(self, call: s.Expression) -> s.Do:
         return s.Do(call, span=call.span)

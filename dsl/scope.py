@@ -1,9 +1,11 @@
 """What the checker knows at one point of a program."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from .source import Span
+from .source import Source, Span
+from .syntax import Procedure
 from .tree import Form, Node
 from .types import Type
 
@@ -25,6 +27,15 @@ class Variable:
     def store(self, value: Node) -> Node:
         form = Form.STORE_LIST if self.type.name == "list" else Form.STORE
         return Node(form, self.slot, (value,), value.span)
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A procedure, with the file that it is in and the procedures that it can call there."""
+
+    procedure: Procedure
+    source: Source
+    neighbours: Mapping[str, "Definition"]
 
 
 @dataclass

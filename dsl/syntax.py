@@ -163,6 +163,14 @@ Block = tuple[Statement, ...]
 
 
 @dataclass(frozen=True)
+class Import(Syntax):
+    """`from lib.moves import a, b`, or with a quoted path, `from "../moves.arm" import a, b`."""
+
+    path: Name | Quoted
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True)
 class Comment:
     line: int
     column: int
@@ -175,3 +183,4 @@ class Module(Syntax):
     domain: Name | None = None
     version: Number | None = None
     comments: tuple[Comment, ...] = field(default=(), compare=False, repr=False)
+    imports: tuple[Import, ...] = ()

@@ -16,6 +16,7 @@ _ADVICE = {
     "!": "write 'not'",
     ";": "put each statement on a line of its own",
     "[": "use first(...) or last(...) to take one object from a list",
+    "*": "an import has to name each procedure, and numbers only add and subtract",
     "/": "a comment starts with '#'",
     '"': "close the quote on the same line",
     "'": "close the quote on the same line",
@@ -27,7 +28,7 @@ def span_of(token: Token) -> Span:
 
 
 def start_of_next_line(newline: Token) -> Span:
-    _, _, line, column = span_of(newline)
+    _, _, line, column, _ = span_of(newline)
     return Span(line, column, line, column)
 
 
@@ -48,6 +49,12 @@ def explain_token(source: Source, code: str, error: UnexpectedToken) -> ProgramE
         hint = "indent the lines that belong to the ':' above, or write 'pass'"
         return ProgramError(source, span, "expected an indented line", hint)
     line = code.split("\n")[span.line - 1]
+    if token.type == "FROM" or re.match(r"\s+from\s+[\w\"']", line):
+        hint = "it comes after 'domain' and before all other lines, with no indentation"
+        return ProgramError(source, span, "an import belongs at the top of the file", hint)
+    if re.match(r"\s*(from|import)\s+[\w\"'.]", line):
+        hint = 'write: from moves import stack, unstack (or: from "../my-moves.arm" import stack)'
+        return ProgramError(source, span, "this import cannot be read", hint)
     if misspelt := _misspelt_keyword(source, line, span.line):
         return misspelt
     if token.type in ("_NEWLINE", "_DEDENT", "$END"):

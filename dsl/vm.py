@@ -64,6 +64,23 @@ def current_node(code: Cells, memory: Cells) -> int:
     return code[memory[_PC] - 1, NODE]
 
 
+def read_variable(memory: Cells, slot: int, is_list: bool) -> list[int]:
+    """A list's members, or the one cell of any other variable."""
+    if not is_list:
+        return [int(memory[_FIRST_SLOT + slot])]
+    items = _address(memory, slot)
+    return memory[items + _MEMBERS :][: memory[items + _LENGTH]].tolist()
+
+
+def write_variable(memory: Cells, slot: int, is_list: bool, cells: list[int]) -> None:
+    if is_list:
+        items = _address(memory, slot)
+        memory[items + _LENGTH] = len(cells)
+        memory[items + _MEMBERS :][: len(cells)] = cells
+    else:
+        memory[_FIRST_SLOT + slot] = cells[0]
+
+
 @jit_inner
 def resume(code: Cells, memory: Cells) -> tuple[int, int]:
     """Run on to the next `Event`. Gives it, with the number of its action, perception or loop."""

@@ -17,7 +17,10 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_programs_check_and_links_lead_somewhere(page):
+def test_programs_check_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in blocks(page, r"arm file=(\S+)"):
+        Path(name).write_text(text)
     for text in blocks(page, "arm"):
         assert armlet.format_program(armlet.parse_program(text, page.name)) == text
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
