@@ -1,18 +1,22 @@
 """Calls the modules of one run, and keeps the hand still in between."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..dsl.source import NOWHERE
+from ..envs.tabletop.control import ACTION_SIZE
 from ..envs.tabletop.kinematics import Array
-from ..skills.protocol import Goal
+from ..errors import InputError
+from ..skills.protocol import Command, Goal, Observation
 from ..skills.registry import Module
 from ..skills.rollout import Call, Ending, ModuleError, Rollout, Steps
 from ..skills.scripted import hold
 from ..skills.workspace import Workspace
-from .results import ModuleCall
+from .results import CallEnding, Look, ModuleCall, Run
 from .streams import Streams
+from .tape import Frames
 
 MAX_CALL_STEPS = 150
 REST_SPEED = 0.002  # m/s
@@ -31,15 +35,49 @@ class Stop(Exception):
         return type(later)(self.module, f"{self.reason}, and then {later.reason}")
 
 
+class Absent(InputError):
+    """Stands in for a module that a record names and does not hold."""
+
+    def __call__(self, *_: object) -> None:
+        raise self
+
+
+def require(module: Module) -> Module:
+    if isinstance(module.implementation, Absent):
+        raise module.implementation
+    return module
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Repeat `parent` from its frames up to one of its calls, and simulate only from there on."""
+
+    parent: Run
+    call: int  # an index into its calls
+    once: Module | None = None  # makes that one call, in place of the usual module
+
+    @property
+    def tape(self) -> Frames:
+        return self.parent.frames().frames[: self.parent.calls[self.call].step + 1]
+
+
 class Caller:
     def __init__(
-        self, rollout: Rollout, run: int, modules: Mapping[str, Module], streams: Streams
+        self,
+        rollout: Rollout,
+        run: int,
+        modules: Mapping[str, Module],
+        streams: Streams,
+        branch: Branch | None = None,
     ) -> None:
         self.rollout, self.world, self.run = rollout, rollout.world, run
         self.scene = rollout.world.scenes[run]
         self.calls: list[ModuleCall] = []
         self.span = NOWHERE  # of the latest action
-        self._modules, self._streams = modules, streams
+        self.looks: list[Look] = []
+        self.actions_done = 0
+        self.before_call: Callable[[], None] = lambda: None
+        self._modules, self._streams, self._branch = modules, streams, branch
 
     @property
     def positions(self) -> Array:
@@ -60,14 +98,32 @@ class Caller:
 
     def call(self, name: str, goal: Goal) -> Steps[None]:
         module, world, run = self._modules[name], self.world, self.run
-        if module.implementation is None:
-            return
-        self.calls.append(
-            ModuleCall(name, self.span.line, goal, int(world.steps[run]), world.save(run))
-        )
-        rng = self._streams.next(name)
-        call = Call(module.implementation, goal, rng, MAX_CALL_STEPS, module.is_reference)
-        if (yield from self._make(name, call)) is Ending.TIMED_OUT and module.kind == "transition":
+        rng, index = self._streams.next(name), len(self.calls)
+        if (branch := self._branch) and index <= branch.call:
+            earlier = branch.parent.calls[index]
+            if index < branch.call:
+                self.calls.append(earlier)
+                if earlier.steps:  # the tape moves the hand, whatever the controller says
+                    yield from self._make(name, Call(_idle, goal, rng, earlier.steps))
+                return
+            world.restore(run, earlier.state)
+            module = branch.once or module
+        start, state = int(world.steps[run]), world.save(run)
+        self.calls.append(ModuleCall(name, self.span.line, goal, start, state, self.actions_done))
+        self.before_call()
+        ending: CallEnding = "left out"
+        try:
+            if (controller := require(module).implementation) is not None:
+                call = Call(controller, goal, rng, MAX_CALL_STEPS, module.is_reference)
+                ending = "raised"
+                ending = (
+                    "done" if (yield from self._make(name, call)) is Ending.DONE else "timed out"
+                )
+        finally:
+            ending = "diverged" if world.diverged[run] else ending
+            steps = int(world.steps[run]) - start
+            self.calls[-1] = replace(self.calls[-1], steps=steps, ending=ending)
+        if ending == "timed out" and module.kind == "transition":
             raise Stop(name, f"it did not hand over within {MAX_CALL_STEPS} steps")
 
     def rest(self, rise: float = 0.0) -> Steps[None]:
@@ -97,3 +153,7 @@ class Caller:
         if ending is Ending.DIVERGED:
             raise Stop(name, ending.value)
         return ending
+
+
+def _idle(seen: Observation) -> Command:
+    return Command(np.zeros((len(seen.runs), ACTION_SIZE)), np.zeros(len(seen.runs), bool))

@@ -15,7 +15,7 @@ from ..skills.rollout import Steps
 from .actions import Actions, Disturbed
 from .caller import Caller, Stop
 from .conditions import Ledger
-from .looking import look
+from .looking import look, note_question
 from .recovery import next_repair
 from .results import Failure
 
@@ -27,10 +27,12 @@ REPAIRS_PER_OBJECT = 4  # picks and places: out of the way, and back again
 class Episode:
     """The program asks perception and is answered; its actions are checked against the truth."""
 
-    def __init__(self, program: Program, caller: Caller, retries: int) -> None:
+    def __init__(
+        self, program: Program, caller: Caller, retries: int, until: int | None = None
+    ) -> None:
         self.failure: Failure | None = None
         self.caller, self.actions = caller, Actions(caller, retries + 1)
-        self._program, self._recoveries = program, retries
+        self._program, self._recoveries, self._until = program, retries, until
         self._misled: Request | None = None  # the first question that got a wrong answer
 
     def script(self) -> Steps[None]:
@@ -52,18 +54,21 @@ class Episode:
     def _follow_program(self) -> Steps[None]:
         yield from self.caller.hold(1)  # in which perception has its first sight of the scene
         machine, belief = Machine(self._program, self.caller.scene.names), None
-        while request := machine.resume():
+        while self.caller.actions_done != self._until and (request := machine.resume()):
             if request.word is None:
                 continue
             belief = belief or (yield from self._recovering(self._look))
             name, known = request.word.name, self.actions.ledger.twin
             if isinstance(request.word, Perception):
                 machine.answer(answer := belief.ask(name, *request.arguments))
-                if not self._misled and answer != known.ask(name, *request.arguments):
+                truth = known.ask(name, *request.arguments)
+                note_question(self.caller, request, answer, truth)
+                if not self._misled and answer != truth:
                     self._misled = request
             elif isinstance(request.word, Action):
                 self.caller.span, belief = request.span, None
                 yield from self._recovering(partial(self._act, name, *request.arguments))
+                self.caller.actions_done += 1
 
     def _act(self, name: str, *arguments: int, **details: object) -> Steps[None]:
         if name == "pick":

@@ -60,7 +60,7 @@ def test_shipped_navigation_beats_maml(modes):
     assert mmaml.mean() > maml.mean()
 
 
-@pytest.mark.parametrize("path", sorted(TRAINED.glob("*.safetensors")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(TRAINED.glob("*-[0-9].*")), ids=lambda path: path.stem)
 def test_shipped_weights_are_of_todays_recipes(path):
     experiment, _ = load_experiment(path)
     recipe = experiment.problem().recipe(experiment.method)
