@@ -2,17 +2,43 @@
 
 import pkgutil
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
+from .errors import ArmletError, InputError
 
 
 def imported(reference: str) -> Any:
-    """The object that `reference` names, which may be in the working folder."""
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # a console script, unlike `python -m`, leaves it out
+    """The object that `reference` names, which may be in the working folder.
+
+    `folder/file.py` can stand for the module, and without `:object` the module itself is given.
+    """
+    module, _, name = reference.rpartition(":")
+    if not module or reference.endswith(".py"):
+        module, name = reference, ""
+    file = Path(module).expanduser().resolve() if module.endswith(".py") else None
+    if file and not file.is_file():
+        raise InputError(f"cannot import {reference!r}: there is no such file")
+    # A console script, unlike `python -m`, leaves the working folder out. Workers inherit this.
+    if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    module = file.stem if file else module
     try:
-        return pkgutil.resolve_name(reference)
+        found = pkgutil.resolve_name(f"{module}:")
+        if file and Path(getattr(found, "__file__", None) or "").resolve() != file:
+            raise InputError(f"another module is called {module!r}: give the file another name")
+        return pkgutil.resolve_name(f"{module}:{name}")
     except Exception as error:
-        raise InputError(f"cannot import {reference!r}: {type(error).__name__}: {error}") from error
+        raise InputError(f"cannot import {reference!r}: {described(error)}") from error
+
+
+def described(error: BaseException) -> str:
+    """An error that a user's code raised, with the last line of theirs that it passed."""
+    if isinstance(error, ArmletError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = str(Path(__file__).parent), "<", sys.prefix, sys.base_prefix
+    theirs = [x for x in frames if not x.filename.startswith(ours) or "examples" in x.filename]
+    where = f" ({theirs[-1].filename}:{theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{where}"

@@ -19,6 +19,14 @@ app.add_typer(plot, name="plot")
 
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines on stdout.")]
+Use = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=WHAT",
+        help="Swap a module or a group for scripted, none, a weights file or module:object; or "
+        "add your own domain or words, as file.py, package.module or package.module:object.",
+    ),
+]
 
 
 def print_json(record: Mapping[str, object]) -> None:

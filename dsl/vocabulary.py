@@ -1,9 +1,13 @@
 """A domain's vocabulary: the typed words that its programs may use."""
 
-from collections.abc import Mapping
+import pickle
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .types import Type
+
+Function = Callable[..., Any]  # a user's: it takes the world, then the word's arguments
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Action:
     needs: tuple[Need, ...] = ()
     makes: tuple[tuple[str, bool], ...] = ()  # facts, with their values after the action
     searched: bool = True  # whether random programs, and so a search from a reward, may use it
+    function: Function | None = None  # None for a built-in word
+    requires: Function | None = None  # whether the action may be done
+    ensures: Function | None = None  # whether it did what it should
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Perception:
     result: Type
     doc: str = ""
     fixed: bool = False  # no action changes the answer
+    function: Function | None = None  # None for a built-in word
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,7 @@ class Vocabulary:
     constants: tuple[Constant, ...] = ()
     superlatives: tuple[Superlative, ...] = ()
     round_limit: int = 1_000_000  # rounds of one `while` loop, before it counts as endless
+    parts: tuple[Any, ...] = ()  # the users' `Words` that went into it
     words: Mapping[str, Word] = field(init=False, compare=False, repr=False)
     index: Mapping[str, int] = field(init=False, compare=False, repr=False)
 
@@ -75,3 +84,15 @@ class Vocabulary:
         object.__setattr__(self, "index", {word.name: index for index, word in numbered})
         if len(self.words) < len(words):
             raise ValueError(f"the vocabulary {self.name!r} has two words with one name")
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if not self.parts:
+            return super().__reduce_ex__(protocol)
+        import cloudpickle  # workers need users' lambdas too, and what a notebook defines
+
+        given = {name: x for name, x in vars(self).items() if name not in ("words", "index")}
+        return _received, (cloudpickle.dumps(given),)
+
+
+def _received(fields: bytes) -> Vocabulary:
+    return Vocabulary(**pickle.loads(fields))
