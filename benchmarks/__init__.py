@@ -2,10 +2,11 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from ..errors import InputError, suggest
+from ..workers import Workers, open_pool
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Settings:
     seed: int = 0
     retrain: bool = False  # start from nothing instead of from the shipped weights
     quick: bool = False  # a few seconds' worth, to see that it works; not the published figure
+    workers: Workers = 1  # for `workers.spread`, in a benchmark of independent trials
 
 
 def benchmark_names() -> list[str]:
@@ -30,4 +32,12 @@ def benchmark_names() -> list[str]:
 def run_benchmark(name: str, settings: Settings) -> Iterator[Figure]:
     if name not in benchmark_names():
         raise InputError(f"unknown benchmark {name!r}; {suggest(name, benchmark_names())}")
-    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}").run(settings)
+    run = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").run
+    return run(settings) if settings.workers == 1 else _in_one_pool(run, settings)
+
+
+def _in_one_pool(
+    run: Callable[[Settings], Iterator[Figure]], settings: Settings
+) -> Iterator[Figure]:
+    with open_pool(settings.workers) as pool:
+        yield from run(replace(settings, workers=pool))

@@ -1,16 +1,19 @@
 """What the Karel benchmarks share: a search on a CPU clock, and a score that it never saw."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from ..dsl.batch import Batch
 from ..dsl.program import Program
-from ..envs.karel.tasks import PREFIX, KarelTask
+from ..envs.karel.tasks import PREFIX, TASKS, KarelTask
 from ..synthesis.search.karel import KarelArena, KarelSearchTask
 from ..synthesis.search.loop import Budget, Method, search
 from ..synthesis.search.task import play_all
+from ..workers import Workers, spread
 from . import Figure
 
 TEST_STARTS = 1000
@@ -28,6 +31,15 @@ def trial(task: KarelTask, method: Method, seconds: float, seed: int) -> Trial:
     budget = Budget(seconds=seconds, clock=time.process_time)
     found = search(KarelSearchTask(task), budget, method, seed)
     return Trial(found.program, held_out_score(found.program, task, seed), found.seconds)
+
+
+def trials_by_task(
+    method: Method, seconds: float, seeds: range, workers: Workers
+) -> Iterator[tuple[KarelTask, list[Trial]]]:
+    plan = [(task, method, seconds, seed) for task in TASKS.values() for seed in seeds]
+    trials = spread(workers, trial, *zip(*plan, strict=True))
+    for task in TASKS.values():
+        yield task, list(islice(trials, len(seeds)))
 
 
 def held_out_score(

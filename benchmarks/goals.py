@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +18,7 @@ from ..executors.results import Run
 from ..executors.tabletop import run_scenes
 from ..synthesis.search.loop import Budget, search
 from ..synthesis.search.tabletop import TabletopTask
+from ..workers import spread
 from . import Figure, Settings
 
 SMALL, LARGE = (2, 3, 4), (5, 6)  # numbers of blocks
@@ -73,17 +75,24 @@ CASES = {
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    count = 2 if settings.quick else SCENES
-    for name, case in list(CASES.items())[: 1 if settings.quick else None]:
-        rng, goal = np.random.default_rng(settings.seed), Goal(parse_program(case.goal))
-        task = TabletopTask(goal, [case.scene(blocks, rng) for blocks in SMALL], name)
-        found = search(task, Budget(seconds=SECONDS, clock=time.process_time), seed=settings.seed)
-        lines = len(str(found.program).splitlines())
-        yield Figure(f"{name}/seconds", found.seconds, f"CPU seconds of search; {lines} lines")
-        scenes = [case.scene(LARGE[index % len(LARGE)], rng) for index in range(count)]
-        runs = run_scenes(found.program, scenes, seed=settings.seed)
-        solved = sum(_succeeded(result, goal, case) for result in runs)
-        yield Figure(f"{name}/solved", solved / count, f"{solved} of {count} scenes, in physics")
+    count, names = (2, list(CASES)[:1]) if settings.quick else (SCENES, list(CASES))
+    for figures in spread(settings.workers, partial(_trial, settings.seed, count), names):
+        yield from figures
+
+
+def _trial(seed: int, count: int, name: str) -> list[Figure]:
+    case = CASES[name]
+    rng, goal = np.random.default_rng(seed), Goal(parse_program(case.goal))
+    task = TabletopTask(goal, [case.scene(blocks, rng) for blocks in SMALL], name)
+    found = search(task, Budget(seconds=SECONDS, clock=time.process_time), seed=seed)
+    lines = len(str(found.program).splitlines())
+    scenes = [case.scene(LARGE[index % len(LARGE)], rng) for index in range(count)]
+    runs = run_scenes(found.program, scenes, seed=seed)
+    solved = sum(_succeeded(result, goal, case) for result in runs)
+    return [
+        Figure(f"{name}/seconds", found.seconds, f"CPU seconds of search; {lines} lines"),
+        Figure(f"{name}/solved", solved / count, f"{solved} of {count} scenes, in physics"),
+    ]
 
 
 def _succeeded(result: Run, goal: Goal, case: Case) -> bool:

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..envs.karel.tasks import TASKS
 from ..synthesis.latent.training import VaeTraining, train_vae
 from ..synthesis.search.cem import CrossEntropy, LatentSampling
 from ..synthesis.search.grammars import usual_grammar
 from . import Figure, Settings
-from ._karel import short_name, summary, trial
+from ._karel import short_name, summary, trials_by_task
 
 SECONDS, SEEDS = 20.0, 3
 
@@ -25,9 +24,8 @@ def run(settings: Settings) -> Iterator[Figure]:
             training = VaeTraining(steps=20) if settings.quick else VaeTraining()
             train_vae(usual_grammar("karel"), training, settings.seed, weights)
         for name, kind in (("cem", CrossEntropy), ("sample", LatentSampling)):
-            means = []
-            for task in TASKS.values():
-                trials = [trial(task, kind(weights=weights), seconds, seed) for seed in seeds]
+            means, method = [], kind(weights=weights)
+            for task, trials in trials_by_task(method, seconds, seeds, settings.workers):
                 yield (figure := summary(f"{name}/{short_name(task)}", trials))
                 means.append(figure.value)
             yield Figure(f"{name}/mean", float(np.mean(means)), f"{seconds:g} CPU s a search")

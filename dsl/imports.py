@@ -26,11 +26,10 @@ class File:
 
     def with_imports(self) -> Iterator["File"]:
         """This file, and then each that it reaches, once."""
-        seen, pending = {self}, [self]
-        for file in pending:
+        reached: list[File] = [self]
+        for file in reached:
             yield file
-            pending += [other for other in dict.fromkeys(file.imports) if other not in seen]
-            seen.update(file.imports)
+            reached += [other for other in dict.fromkeys(file.imports) if other not in reached]
 
 
 def read_file(name: str) -> str:

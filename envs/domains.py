@@ -1,6 +1,9 @@
 """Read a program, and check it against the vocabulary of the domain that it names."""
 
+from collections.abc import Mapping
+
 from ..dsl.formatter import format_module
+from ..dsl.imports import Reader, read_file, reader_of
 from ..dsl.parser import parse
 from ..dsl.program import Program
 from ..dsl.source import ProgramError, Source
@@ -8,7 +11,7 @@ from ..dsl.syntax import Module
 from ..dsl.vocabulary import Vocabulary
 from ..dsl.words import Words
 from ..errors import InputError, closest, suggest
-from ..files import StrPath, read_text
+from ..files import StrPath
 from .custom.domain import Domain
 from .custom.interpreter import domain_of as domain_of
 from .extensions import Use, given_words, installed_names, installed_words
@@ -17,20 +20,28 @@ from .karel.leaps import format_leaps, parse_leaps
 from .karel.vocabulary import KAREL
 from .tabletop.vocabulary import TABLETOP
 
-MAX_PROGRAM_BYTES = 1_000_000
 DOMAINS = {vocabulary.name: vocabulary for vocabulary in (TABLETOP, KAREL)}
 
 
 def load_program(path: StrPath, use: Use = ()) -> Program:
-    if not (text := read_text(path, MAX_PROGRAM_BYTES)).strip():
+    if not (text := read_file(str(path))).strip():
         raise InputError(f"{path}: the file is empty")
     return parse_program(text, str(path), use)
 
 
-def parse_program(text: str, name: str = "<program>", use: Use = ()) -> Program:
+def parse_program(
+    text: str, name: str = "<program>", use: Use = (), read: Reader = read_file
+) -> Program:
+    """Imports start from the folder of `name`, and `read` gives the text of each."""
     source = Source(text, name)
     module = parse_leaps(source) if is_leaps(name) else parse(source)
-    return Program.checked(module, vocabulary_of(module, source, use), source)
+    return Program.checked(module, vocabulary_of(module, source, use), source, read)
+
+
+def program_from_files(files: Mapping[str, str], use: Use = ()) -> Program:
+    """The program whose `files` these are, its own first. Nothing is read from the disk."""
+    name = next(iter(files))
+    return parse_program(files[name], name, use, reader_of(files))
 
 
 def format_program(program: Program) -> str:

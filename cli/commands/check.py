@@ -5,20 +5,20 @@ import typer
 
 from ...errors import InputError
 from ...files import write_text
-from ..app import app, say
+from ..app import Use, app, say
 
 Programs = Annotated[list[Path], typer.Argument(metavar="PROGRAM...", show_default=False)]
 
 
 @app.command()
-def check(programs: Programs) -> None:
+def check(programs: Programs, use: Use = None) -> None:
     """Find mistakes in programs without running them."""
     from ...envs.domains import load_program
 
     mistakes = []
     for path in programs:
         try:
-            load_program(path)
+            load_program(path, use or ())
             print(f"{path}: no mistakes found")
         except InputError as error:
             mistakes.append(str(error))
@@ -32,11 +32,12 @@ def fmt(
     check_only: Annotated[
         bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")
     ] = False,
+    use: Use = None,
 ) -> None:
     """Rewrite programs in the standard layout, keeping their comments."""
     from ...envs.domains import format_program, load_program
 
-    loaded = {path: load_program(path) for path in programs}
+    loaded = {path: load_program(path, use or ()) for path in programs}
     changed = {path: text for path, p in loaded.items() if (text := format_program(p)) != str(p)}
     for path, text in changed.items():
         if not check_only:

@@ -7,7 +7,8 @@ import typer
 
 from ...errors import InputError
 from ...files import write_text
-from ..app import Seed, app, say
+from ..app import Seed, Use, app, say
+from ..options import Cluster, Processes, chosen_workers
 
 DEFAULT_SECONDS = 60.0
 
@@ -39,8 +40,10 @@ def search(
     evaluations: Annotated[
         int | None, typer.Option(min=1, help="Try exactly so many programs, with no time limit.")
     ] = None,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that search.")] = 1,
+    processes: Processes = 1,
+    cluster: Cluster = None,
     seed: Seed = 0,
+    use: Use = None,
     draft_path: Annotated[
         Path | None, typer.Option("--from", help="A draft to improve with few changes.")
     ] = None,
@@ -66,8 +69,9 @@ def search(
 
     if seconds is None and evaluations is None:
         seconds = DEFAULT_SECONDS
+    workers = chosen_workers(processes, cluster)
     budget = loop.Budget(seconds=seconds, evaluations=evaluations, began=began)
-    draft = load_program(draft_path) if draft_path else None
+    draft = load_program(draft_path, use or ()) if draft_path else None
     chosen = task_named(task, scenes or (), size, draft)
     leaps = spelling == Format.LEAPS if spelling else is_leaps(output or draft_path or "")
     if leaps and chosen.grammar.vocabulary != KAREL:

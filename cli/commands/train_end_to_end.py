@@ -5,6 +5,7 @@ import typer
 
 from ...baselines.end_to_end.forms import Form
 from ..app import Seed, say, train
+from ..options import Device
 
 TRIAL_PROGRAMS = 500
 
@@ -16,6 +17,7 @@ def end_to_end(
         int | None, typer.Option(min=1, help="Instead of the usual number of updates.")
     ] = None,
     seed: Seed = 0,
+    device: Device = "cpu",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", show_default="FORM.safetensors")
     ] = None,
@@ -24,8 +26,10 @@ def end_to_end(
     import torch
 
     from ...baselines.end_to_end.agent import Recipe, train_agent, validate
+    from ...skills.learning.devices import train_on
     from ...skills.learning.training import curve_path
 
+    train_on(device)
     torch.set_num_threads(1)  # more threads gain nothing at this size, and change the result
     output = output or Path(f"{form}.safetensors")
     agent = train_agent(Recipe(form=form).with_steps(steps), seed, output)

@@ -27,6 +27,7 @@ from ...errors import InputError, JobError
 from ...files import StrPath, write_text
 from ...progress import progress
 from ...weights import Weights, load_weights, save_weights
+from .devices import on_chosen_device, seed_generators
 from .networks import load_into, seeded, to_arrays
 
 CHECKPOINT_PERIOD_S = 20.0
@@ -98,11 +99,12 @@ def train(
     that of an unbroken run as long as `learn` keeps its state in `model` (buffers count) and draws
     only from `step.rng` and torch's default generator, both of which follow from seed and step.
     """
-    state = _State(model, schedule, run)
-    if output is not None:
-        state.open(Path(output))
-    saved_at = time.monotonic()
-    with progress(f"training {run.kind}", schedule.steps) as report, seeded(run.seed):
+    title = f"training {run.kind}"
+    with on_chosen_device(model), progress(title, schedule.steps) as report, seeded(run.seed):
+        state = _State(model, schedule, run)
+        if output is not None:
+            state.open(Path(output))
+        saved_at = time.monotonic()
         while state.done < schedule.steps:
             state.advance(learn)
             report(state.done, _recent(state.curve))
@@ -138,7 +140,7 @@ class _State:
 
     def advance(self, learn: Callable[[Step], Mapping[str, float]]) -> None:
         rng = np.random.default_rng(np.random.SeedSequence(self.run.seed, spawn_key=[self.done]))
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        seed_generators(int(rng.integers(2**63)))
         for optimizer in self.optimizers.values():
             optimizer.param_groups[0]["lr"] = self.schedule.rate(self.done)
         for name, value in learn(Step(self.done, rng, self._descend)).items():

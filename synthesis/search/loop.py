@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event
 from typing import NoReturn, Protocol
@@ -20,7 +20,7 @@ from numpy.random import Generator
 from ...dsl.program import Program
 from ...errors import InputError
 from ...progress import progress
-from ...workers import Pool, interruption, local_pool, should_stop
+from ...workers import Pool, Workers, interruption, open_pool, should_stop
 from .annealing import Annealing
 from .cleanup import without_dead_code
 from .judge import AttemptOver, Finding, Judge
@@ -55,7 +55,7 @@ class Budget:
 
     seconds: float | None = None
     evaluations: int | None = None
-    clock: Callable[[], float] = time.time  # which the workers must share
+    clock: Callable[[], float] = time.time
     began: float | None = None  # by that clock; None is when the search is called
 
     def __post_init__(self) -> None:
@@ -92,16 +92,16 @@ def search(
     budget: Budget,
     method: Method | None = None,
     seed: int = 0,
-    workers: int | Pool = 1,
+    workers: Workers = 1,
 ) -> Found:
     """The best program that the budget finds. Ctrl-C gives the best so far."""
     began, method = budget.began or budget.clock(), method or Annealing()
     arena, fresh = (task.arena(np.random.default_rng([seed, use])) for use in range(2))
     end = began + (budget.seconds or math.inf)
     reserve = min(_CLEANUP_S, _CLEANUP_SHARE * (budget.seconds or 0))
-    tally = _Tally(_Job(task, method, arena, seed, budget, end - reserve), began)
+    tally = _Tally(_Job(task, method, arena, seed, budget), began, end - reserve)
     with interruption() as pressed:
-        with nullcontext(workers) if isinstance(workers, Pool) else local_pool(workers) as pool:
+        with open_pool(workers) as pool:
             tally.run(pool, pressed)
         program = tally.best.program
         if not method.keeps_dead_code:
@@ -127,7 +127,6 @@ class _Job:
     arena: Arena
     seed: int
     budget: Budget
-    deadline: float
 
     def attempt_sizes(self) -> Iterator[int]:
         size, total = self.method.attempt_size, self.budget.evaluations
@@ -136,14 +135,15 @@ class _Job:
         count = math.ceil(total / size)
         return ((total + index) // count for index in range(count))
 
-    def out_of_time(self) -> bool:
-        return should_stop() or self.budget.clock() > self.deadline
-
-    def attempt(self, number: int, evaluations: int) -> tuple[Finding, int]:
+    def attempt(self, number: int, evaluations: int, seconds: float) -> tuple[Finding, int]:
         """Its best, and the evaluations that it spent."""
+        clock = self.budget.clock
+        deadline = clock() + seconds  # another machine's clock may be set differently
         rng = np.random.default_rng([self.seed, 2 + number])
         patience = self.method.patience if self.budget.seconds else None
-        judge = Judge(self.arena, rng, evaluations, patience, self.out_of_time)
+        judge = Judge(
+            self.arena, rng, evaluations, patience, lambda: should_stop() or clock() > deadline
+        )
         with suppress(AttemptOver):
             self.method.search(self.task, judge, rng)
         return judge.finding(), judge.spent
@@ -152,8 +152,8 @@ class _Job:
 class _Tally:
     """Hands out the attempts, and gathers what they find."""
 
-    def __init__(self, job: _Job, began: float) -> None:
-        self.job, self.began = job, began
+    def __init__(self, job: _Job, began: float, deadline: float) -> None:
+        self.job, self.began, self.deadline = job, began, deadline
         self.findings: dict[int, Finding] = {}
         self.spent = 0
         self._running: dict[Future[tuple[Finding, int]], int] = {}
@@ -174,14 +174,16 @@ class _Tally:
 
     def _turn(self, pool: Pool, plan: Iterator[tuple[int, int]], interrupted: bool) -> bool:
         """Keep the workers busy, and wait a moment. Gives whether there was any work."""
-        if (interrupted and (self.findings or self._running)) or self._has_enough():
+        left = self.deadline - self.job.budget.clock()
+        if (self.findings or self._running) and (interrupted or left < 0 or self._has_enough()):
             pool.stop.set()
         else:
-            for number, size in itertools.islice(plan, pool.size - len(self._running)):
-                self._running[pool.executor.submit(self.job.attempt, number, size)] = number
+            for number, size in itertools.islice(plan, max(0, pool.size - len(self._running))):
+                self._running[pool.executor.submit(self.job.attempt, number, size, left)] = number
         if not self._running:
             return False
-        for future in wait(self._running, _REPORT_PERIOD_S, FIRST_COMPLETED).done:
+        moment = left if 0 < left < _REPORT_PERIOD_S else _REPORT_PERIOD_S
+        for future in wait(self._running, moment, FIRST_COMPLETED).done:
             self.findings[self._running.pop(future)], spent = future.result()
             self.spent += spent
         return True
@@ -189,4 +191,4 @@ class _Tally:
     def _has_enough(self) -> bool:
         if self.job.budget.seconds is None or not self.findings:
             return False
-        return self.best.score > self.job.arena.best.mean() - NEGLIGIBLE or self.job.out_of_time()
+        return self.best.score > self.job.arena.best.mean() - NEGLIGIBLE

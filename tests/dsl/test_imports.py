@@ -7,9 +7,7 @@ import numpy as np
 import pytest
 
 from armlet import InputError, JobError, SceneSampler, Twin, format_program, load_program
-from armlet.dsl.imports import reader_of
-from armlet.dsl.parser import parse
-from armlet.dsl.program import Program
+from armlet.envs.domains import program_from_files
 
 MOVES = (
     "def grab(block):\n    pick(block)\n\ndef move(block, to):\n    grab(block)\n    place(to)\n"
@@ -49,11 +47,10 @@ def test_each_file_has_its_own_names_and_only_procedures_are_imported():
 def test_a_program_is_rebuilt_from_its_files_with_no_disk():
     program = load("from moves import move\nmove(last(blocks), table)\n", moves=MOVES)
     Path("moves.arm").write_text("broken(")
-    parts = parse(program.source), program.vocabulary, program.source
-    assert steps(Program.checked(*parts, reader_of(program.files))) == steps(program)
+    assert steps(program_from_files(program.files)) == steps(program)
     assert steps(program.edited(program.module)) == [("pick", 1, 2), ("place", -1, 2)]
     with pytest.raises(InputError, match="not among the program's files"):
-        Program.checked(*parts, reader_of({}))
+        program_from_files({"main.arm": str(program)})
 
 
 def test_a_file_reached_twice_is_read_once():
