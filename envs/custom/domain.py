@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from ...errors import InputError, suggest
 from ...references import described
 
 World = Any  # of the user's own class
+
+T = TypeVar("T")
 
 ROUNDING = 1e-9
 
@@ -126,10 +128,7 @@ class Domain(Words):
     def draw(self, rng: np.random.Generator, task: DomainTask | None, size: int | None) -> World:
         """A random start."""
         starter = self._starter(task)
-        if size is not None and not self.scales(task):
-            raise mistake(starter, "it has no parameter `size`, so --size cannot be used")
-        world = called(starter, rng, **({} if size is None else {"size": size}))
-        if world is None:
+        if (world := called(starter, rng, **self._sized(task, size))) is None:
             raise mistake(starter, "it must return the world")
         return world
 
@@ -168,9 +167,28 @@ class Domain(Words):
         yield from ()
         return world if returned is None else returned
 
+    def carry_out(self, world: World, moves: Generator[Any, None, T]) -> T:
+        """Make each move. An environment's error is thrown at the word that asked for it."""
+        try:
+            while True:
+                move = next(moves)
+                try:
+                    self.step(world, move)
+                except InputError:
+                    raise
+                except Exception as error:
+                    moves.throw(error)
+        except StopIteration as end:
+            return end.value
+
     def step(self, world: World, move: Any) -> None:
         """Make one of the `moves`. A world in plain Python has none."""
         raise NotImplementedError
+
+    def _sized(self, task: DomainTask | None, size: int | None) -> dict[str, int]:
+        if size is not None and not self.scales(task):
+            raise InputError(f"--size cannot be used: what starts {self.name} takes no `size`")
+        return {} if size is None else {"size": size}
 
     def _starter(self, task: DomainTask | None) -> Function:
         if starter := (task and task.start) or self.hooks.get("start"):

@@ -86,7 +86,7 @@ class Interpreter:
             ensures = None if self.domain.cut_short(world) else word.ensures
             if ensures and not ensures(world, *self._given(world, word, arguments)):
                 raise Missed(word.name, f"did not ensure {_promise(ensures)}")
-        except (Refused, WordFault):
+        except (InputError, Refused, WordFault):
             raise
         except Exception as error:
             raise WordFault(word.name, f"raised {described(error)}") from error
@@ -94,12 +94,7 @@ class Interpreter:
 
     def act(self, world: World, word: Action, arguments: Sequence[Any]) -> World:
         """Do an action in the domain's own environment, if it has one."""
-        moves = self.moves(world, word, arguments)
-        try:
-            while True:
-                self.domain.step(world, next(moves))
-        except StopIteration as end:
-            return end.value
+        return self.domain.carry_out(world, self.moves(world, word, arguments))
 
     def spelled(self, world: World, word: Word, arguments: Sequence[Any]) -> str:
         """The call, with its arguments' names."""

@@ -76,12 +76,13 @@ def run_domain(
     interpreter = Interpreter(program.vocabulary)
     domain = interpreter.domain
     rules = domain.task_named(task) if task else None
-    if isinstance(starts, int):
+    if isinstance(starts, int):  # each at its turn, since an environment is in one at a time
         rng = np.random.default_rng(seed)
-        starts = [domain.draw(rng, rules, size) for _ in range(starts)]
-    elif isinstance(starts, str | os.PathLike):
-        starts = [starts]
-    plays = [_play_from(program, interpreter, *start, keep) for start in enumerate(starts)]
+        drawn = (domain.draw(rng, rules, size) for _ in range(starts))
+        plays = (_play_from(program, interpreter, *start, keep) for start in enumerate(drawn))
+    else:
+        given = [starts] if isinstance(starts, str | os.PathLike) else starts
+        plays = [_play_from(program, interpreter, *start, keep) for start in enumerate(given)]
     runs = []
     for source, play in plays:
         best = rules.best_from(play.world) if rules else None
@@ -121,8 +122,7 @@ class Play:
 
     def finish(self) -> None:
         """Run to the end, in the domain's own environment if it has one."""
-        for move in self.moves():
-            self.interpreter.domain.step(self.world, move)
+        self.interpreter.domain.carry_out(self.world, self.moves())
 
     def moves(self) -> Generator[Any, None, None]:
         domain, request = self.interpreter.domain, None

@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from .judge import Judge
 from .spaces import Space, TokenSpace
-from .task import Returns, Task
+from .task import Returns, Task, unit_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class Annealing:
-    """Temperatures and costs are in units of the mean return."""
+    """Temperatures and costs are in units of the mean return, as `unit_of` gives them."""
 
     chains: int = 32
     coldest: float = 0.0005
@@ -40,7 +40,8 @@ class Annealing:
 class _Chains:
     def __init__(self, config: Annealing, space: Space, judge: Judge, rng: Generator) -> None:
         self.config, self.space, self.judge, self.rng = config, space, judge, rng
-        self.temperatures = np.geomspace(config.coldest, config.hottest, config.chains)
+        self.unit = unit_of(judge.arena.best)
+        self.temperatures = self.unit * np.geomspace(config.coldest, config.hottest, config.chains)
         self.members = space.first(config.chains, rng)
         self.returns = judge.score(space, self.members)
         self._panel_changes, self._champion = 0, None
@@ -71,7 +72,7 @@ class _Chains:
         cost = self.config.solved_size_cost if self.judge.solved else self.config.size_cost
         needed = self.temperatures * (cost * growth - luck)
         played = np.arange(1, starts + 1)
-        noise = self.config.leniency * np.sqrt(played * (1 - played / starts))
+        noise = self.unit * self.config.leniency * np.sqrt(played * (1 - played / starts))
         return self.returns.cumsum(axis=1) + np.outer(needed, played) - np.outer(lenience, noise)
 
     def _follow_judge(self) -> None:

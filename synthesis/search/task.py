@@ -49,6 +49,11 @@ class Task(Protocol):
         """Raise `JobError` if the task is all or nothing, and `program` does not do it."""
 
 
+def unit_of(best: Returns) -> float:
+    """The size of a task's returns: 1, unless its best ones are far from it."""
+    return max(1.0, float(np.abs(best).mean()))
+
+
 def play_all(arena: Arena, batch: Batch, starts: Indices | None = None) -> Returns:
     starts = np.arange(len(arena.best)) if starts is None else starts
     return arena.play(batch, starts, np.full((batch.size, len(starts)), -np.inf))
