@@ -20,10 +20,12 @@ LAYERS = {
     "skills": {"dsl", "envs"},
     "executors": {"dsl", "envs", "skills"},
     "synthesis": {"dsl", "envs", "skills", "executors"},
+    "diagnosis": {"dsl", "envs", "skills", "executors", "synthesis"},
+    "editor": {"dsl", "envs"},
     "baselines": {"dsl", "envs", "skills"},
-    "benchmarks": {"dsl", "envs", "skills", "executors", "synthesis", "baselines"},
-    "cli": {"dsl", "envs", "skills", "executors", "synthesis", "baselines", "benchmarks"},
 }
+LAYERS["benchmarks"] = set(LAYERS)
+LAYERS["cli"] = set(LAYERS)
 SHIPPED = [*LAYERS, "examples"]
 
 

@@ -15,7 +15,7 @@ from ...dsl.pieces import Variables
 from ...dsl.productions import MAX_COUNT, MAX_LOOPS
 from ...dsl.sites import Site, bodies, negation
 from ...dsl.types import an_object
-from ...dsl.vocabulary import Action, Constant, Perception, Superlative
+from ...dsl.vocabulary import Action, Constant, Perception, Superlative, Vocabulary
 from .cleanup import shortenings
 
 T = TypeVar("T")
@@ -96,11 +96,7 @@ class Editor:
         return s.Name(_any(self._alternatives(old.text), rng))
 
     def _alternatives(self, name: str) -> list[str]:
-        """The words that are of the same sort as `name`."""
-        words = self.grammar.vocabulary.words
-        if name not in words:
-            return self._own_names or [name]
-        return [other for other, word in words.items() if _sort(word) == _sort(words[name])]
+        return alternatives(self.grammar.vocabulary, name) or self._own_names or [name]
 
     def _grammar_within(self, loops: tuple[s.For, ...]) -> Grammar:
         variables: Variables = tuple(
@@ -115,6 +111,12 @@ class Editor:
         source = loop.source.source if isinstance(loop.source, s.Selection) else loop.source
         word = self.grammar.vocabulary.words.get(getattr(source, "text", ""))
         return word.result.kinds if isinstance(word, Perception) else frozenset()
+
+
+def alternatives(vocabulary: Vocabulary, name: str) -> list[str]:
+    """The words that are of the same sort as `name`, if that is a word."""
+    words = vocabulary.words
+    return [x for x, word in words.items() if name in words and _sort(word) == _sort(words[name])]
 
 
 def _any(options: list[T], rng: Generator) -> T:
