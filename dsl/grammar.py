@@ -6,7 +6,7 @@ batch = grammar.compile(programs)  # bytecode, for a compiled driver
 print(grammar.program(programs[0]))  # checked, readable text
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -110,6 +110,14 @@ class Grammar:
         return Tables(
             odds, shortest, least, holes, arity, is_statement, row_bounds, rows, self.tokens[END]
         )
+
+
+def padded(programs: Sequence[Sequence[int]]) -> Tokens:
+    """Lists of tokens as the rows of one array."""
+    rows = np.full((len(programs), max([MAX_TOKENS, *map(len, programs)])), PAD)
+    for row, tokens in zip(rows, programs, strict=True):
+        row[: len(tokens)] = tokens
+    return rows
 
 
 def _shortest(allowed: np.ndarray, holes: Cells) -> Cells:

@@ -34,6 +34,7 @@ class Dialect:
     symbols: tuple[str, ...] = ()  # such as colors that the vocabulary has no word for
     numbers: tuple[Decimal, ...] = ()  # beside 0 and 1
     variables: p.Variables = ()  # that have a value before the program starts
+    least_count: int = 2  # of a `repeat`
 
 
 class Production(NamedTuple):
@@ -71,7 +72,8 @@ class Productions:
                 closing = 1.5 if self._lists else 0.9
                 return [*self._statements(at), (closing, [(END, node(Form.SEQUENCE, 0, tuple))])]
             case "count":
-                return [(1, ((f"{n} times", p.number(Decimal(n))) for n in _COUNTS))]
+                counts = range(self.dialect.least_count, MAX_COUNT + 1)
+                return [(1, ((f"{n} times", p.number(Decimal(n))) for n in counts))]
             case "condition":
                 return [*self._tests(at), *self._connectives(at)]
             case "test":
@@ -264,7 +266,6 @@ class Productions:
 
 
 _COUNT = hole(Symbol("count", UNKNOWN))
-_COUNTS = range(2, MAX_COUNT + 1)
 
 
 def _free_slot(at: Symbol) -> int:

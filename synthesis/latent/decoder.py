@@ -37,7 +37,7 @@ class MaskedDecoder(nn.Module):
         tokens = torch.from_numpy(programs).T
         previous = nn.functional.pad(tokens[:-1], (0, 0, 1, 0), value=PAD)
         logits, _ = self._logits(self.hint(vectors), previous, symbols, self._begin(vectors))
-        logits = logits.masked_fill(self._shortest[symbols] > MAX_TOKENS, _BARRED)
+        logits = logits.float().masked_fill(self._shortest[symbols] > MAX_TOKENS, _BARRED)
         chosen = logits.log_softmax(-1).gather(2, tokens.clamp(min=0)[..., None])[..., 0]
         return chosen.masked_fill(tokens == PAD, 0).sum(0)
 

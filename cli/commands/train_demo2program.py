@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..app import Seed, say, train
+
+Output = Annotated[Path, typer.Option("--output", "-o", help="The .safetensors to write.")]
+Steps = Annotated[
+    int | None, typer.Option(min=1, max=1_000_000, help="By default, as many as the domain needs.")
+]
+
+
+@train.command("demo2program")
+def train_demo2program(
+    domain: Annotated[str, typer.Argument(help="karel, tabletop, or a domain of your own.")],
+    output: Output,
+    steps: Steps = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the network that proposes programs for demos, for `synth --weights`."""
+    import numpy as np
+
+    from ...synthesis.neural.catalog import lessons_for
+    from ...synthesis.neural.training import train_network
+
+    lessons = lessons_for(domain, np.random.default_rng(seed))
+    steps = steps or lessons.steps
+    command = f"armlet train demo2program {domain} -o {output.name} --steps {steps} --seed {seed}"
+    train_network(lessons, steps, seed, output, command)
+    say(f"wrote {output}")

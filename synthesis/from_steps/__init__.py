@@ -1,0 +1,1 @@
+"""Programs from demos that show every step, such as Karel's."""

@@ -1,0 +1,1 @@
+"""The demo2program network, which reads demos and proposes programs."""
