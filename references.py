@@ -28,6 +28,10 @@ def imported(reference: str) -> Any:
         found = pkgutil.resolve_name(f"{module}:")
         if file and Path(getattr(found, "__file__", None) or "").resolve() != file:
             raise InputError(f"another module is called {module!r}: give the file another name")
+        if file:
+            import cloudpickle
+
+            cloudpickle.register_pickle_by_value(found)  # a cluster's workers do not have the file
         return pkgutil.resolve_name(f"{module}:{name}")
     except Exception as error:
         raise InputError(f"cannot import {reference!r}: {described(error)}") from error

@@ -5,12 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from ..dsl.program import Program
+from ..envs.custom.interpreter import Interpreter
 from ..envs.custom.run import DomainRun, run_domain
 from ..envs.custom.world_files import write_worlds
 from ..errors import InputError
 from ..executors.recording import record_paths
+from ..workers import Workers
 from .app import print_json, say
 from .outputs import Outputs
+
+STARTS = 100
 
 
 def run_in_domain(
@@ -20,25 +24,28 @@ def run_in_domain(
     size: int | None,
     seed: int,
     out: Outputs,
-    starts: int = 100,
+    workers: Workers = 1,
 ) -> int:
-    """With no scenes, it draws `starts` and prints only the worst run. Gives the exit status."""
+    """With no scenes, it draws starts and prints only the worst run. Gives the exit status."""
     if out.video:
         raise InputError(f"--video cannot draw {program.vocabulary.name}; --view prints its worlds")
-    keep = bool(out.record or out.view)
-    runs = run_domain(program, scenes or starts, task=task, size=size, seed=seed, keep=keep)
+    domain, keep = Interpreter(program.vocabulary).domain, bool(out.record or out.view)
+    if out.record:
+        domain.world_type()  # refuses now what it would refuse after the runs
+    starts = scenes or STARTS
+    runs = run_domain(program, starts, task=task, size=size, seed=seed, keep=keep, workers=workers)
     if out.record:
         paths = record_paths(out.record, [run.source for run in runs])
         for run, path in zip(runs, paths, strict=True):
-            write_worlds(run.domain, run.worlds, path.with_suffix(".jsonl"))
-    worst = min(runs, key=lambda run: (run.status == "done", (run.score or 0) - (run.best or 0)))
+            write_worlds(domain, run.worlds, path.with_suffix(".jsonl"))
+    worst = min(runs, key=lambda run: (run.status == "done", run.solved, run.episode_return or 0))
     for run in runs if scenes or out.json else [worst]:
         _print(run, out)
     done = sum(run.status == "done" for run in runs)
     if len(runs) > 1:
         summary = f"{done} of {len(runs)} {'scenes' if scenes else 'starts'} done"
         if task:
-            mean = np.mean([run.score or 0 for run in runs])
+            mean = np.mean([run.episode_return or 0 for run in runs])
             summary += f"; mean return {mean:.4f}; solved {sum(run.solved for run in runs)}"
         (say if scenes or out.json else print)(summary)
     return int(done < len(runs))
@@ -49,7 +56,7 @@ def _print(run: DomainRun, out: Outputs) -> None:
         print_json(run.to_json())
     else:
         outcome = "failed" if run.failure else "solved" if run.solved else "ended"
-        earned = "" if run.score is None else f", return {run.score:.4g}"
+        earned = "" if run.episode_return is None else f", return {run.episode_return:.4g}"
         print(f"{run.source}: {outcome} after {len(run.actions)} actions{earned}", flush=True)
     if out.view:
         for action, world in zip(("start", *run.actions), run.worlds, strict=True):

@@ -3,10 +3,11 @@ from typing import Annotated
 
 import typer
 
-from ..app import Seed, plot, say, train
+from ..app import Seed, Use, plot, say, train
+from ..options import Device
 
 Domain = Annotated[
-    str, typer.Argument(help="karel, tabletop, or your own Vocabulary as package.module:object.")
+    str, typer.Argument(help="karel, tabletop, or your own: its name, or package.module:object.")
 ]
 
 
@@ -16,13 +17,18 @@ def train_program_vae(
     output: Annotated[Path, typer.Option("--output", "-o", help="The .safetensors to write.")],
     steps: Annotated[int, typer.Option(min=1, max=100_000)] = 8000,
     seed: Seed = 0,
+    use: Use = None,
+    device: Device = "cpu",
 ) -> None:
     """Train the VAE of a domain's programs, for `search --method cem --weights`."""
+    from ...skills.learning.devices import train_on
     from ...synthesis.latent.training import VaeTraining, train_vae
     from ...synthesis.search.grammars import usual_grammar
 
     command = f"armlet train vae {domain} -o {output.name} --steps {steps} --seed {seed}"
-    train_vae(usual_grammar(domain), VaeTraining(steps=steps), seed, output, command)
+    command += "".join(f" --use {what}" for what in use or ())
+    train_on(device)
+    train_vae(usual_grammar(domain, use or ()), VaeTraining(steps=steps), seed, output, command)
     say(f"wrote {output}")
 
 
@@ -36,6 +42,7 @@ def plot_latent(
     ] = None,
     weights: Annotated[Path | None, typer.Option(help="A VAE from `armlet train vae`.")] = None,
     seed: Seed = 0,
+    use: Use = None,
 ) -> None:
     """Draw the VAE's latent space of programs."""
     import numpy as np
@@ -45,8 +52,8 @@ def plot_latent(
     from ...synthesis.latent.vae import ProgramVae
     from ...synthesis.search.grammars import usual_grammar
 
-    vae = ProgramVae.load(usual_grammar(domain), weights)
-    line = between(vae, load_program(ends[0]), load_program(ends[1])) if ends else []
+    vae = ProgramVae.load(usual_grammar(domain, use or ()), weights)
+    line = between(vae, *(load_program(end, use or ()) for end in ends)) if ends else []
     plot_space(vae, output, np.random.default_rng(seed), line)
     for stop in line:
         print(f"# {stop.share:.0%} of the way\n{stop.program}")

@@ -72,7 +72,7 @@ def search(
     workers = chosen_workers(processes, cluster)
     budget = loop.Budget(seconds=seconds, evaluations=evaluations, began=began)
     draft = load_program(draft_path, use or ()) if draft_path else None
-    chosen = task_named(task, scenes or (), size, draft)
+    chosen = task_named(task, scenes or (), size, draft, use or ())
     leaps = spelling == Format.LEAPS if spelling else is_leaps(output or draft_path or "")
     if leaps and chosen.grammar.vocabulary != KAREL:
         raise InputError("only Karel programs can be written in the LEAPS syntax")

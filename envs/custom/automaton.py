@@ -24,8 +24,13 @@ from .snapshots import restored, snapshot
 class Automaton(ABC):
     """Numbered states, with what each word is known to do or answer in each."""
 
-    def __init__(self, interpreter: Interpreter, limit: int, failure_cost: float) -> None:
-        self.interpreter, self.limit, self.failure_cost = interpreter, limit, failure_cost
+    def __init__(
+        self, interpreter: Interpreter, limit: int, failure_cost: float, action_cost: float = 0.0
+    ) -> None:
+        self.interpreter, self._rules = (
+            interpreter,
+            (limit, float(failure_cost), float(action_cost)),
+        )
         vocabulary = interpreter.vocabulary
         self._words = (*vocabulary.actions, *vocabulary.perceptions)
         self._actions = len(vocabulary.actions)
@@ -67,7 +72,7 @@ class Automaton(ABC):
         memory, kept = np.zeros((2, driver.memory_for(*batch, self._capacity) + 1), np.int64)
         at[WORD] = -1
         job = *batch, starts, np.ascontiguousarray(floors), returns
-        rest = self._shapes, at, memory, kept, self._actions, self.limit, self.failure_cost
+        rest = self._shapes, at, memory, kept, self._actions, *self._rules
         while not driver.play(*job, self._states, self._scores, self._calls, self._members, *rest):
             self._learn(int(at[STATE]), int(at[WORD]), int(at[SLOT]), memory)
         return returns
@@ -111,7 +116,7 @@ class TaskAutomaton(Automaton):
     """Its states are the worlds that programs reach, scored by a task."""
 
     def __init__(self, interpreter: Interpreter, task: DomainTask, failure_cost: float) -> None:
-        super().__init__(interpreter, task.steps, failure_cost)
+        super().__init__(interpreter, task.steps, failure_cost, task.cost)
         self.task = task
         self._numbers: dict[Hashable, int] = {}
         self._snapshots: list[bytes] = []

@@ -26,7 +26,9 @@ class DomainTask:
     function: Function
     start: Function | None  # None for the domain's own
     best: float | Function | None  # None for a task that is either done or not
+    cost: float  # of each action
     steps: int  # actions that a search allows a run
+    starts: int  # that a search draws
 
     def best_from(self, start: World) -> float:
         if callable(self.best):
@@ -36,10 +38,16 @@ class DomainTask:
     def score(self, world: World) -> float:
         return _number(self.function, world)
 
+    def judged(self, world: World, actions: int, best: float) -> tuple[float, bool]:
+        """The return of a run that ended in `world`, and whether it solved the task."""
+        score = self.score(world)
+        self.confirm(earned := score - self.cost * actions, best)
+        return earned, (score if self.best is None else earned) > best - ROUNDING
+
     def confirm(self, score: float, best: float) -> None:
-        """A score above the best would make a poor program look perfect."""
+        """A return above the best would make a poor program look perfect."""
         if score > best + ROUNDING:
-            remedy = "give the highest possible score as @domain.task(best=...)"
+            remedy = "give the highest possible return as @domain.task(best=...)"
             raise mistake(self.function, f"it gave {score:g}, more than {best:g}; {remedy}")
 
 
@@ -86,7 +94,9 @@ class Domain(Words):
         name: str | None = None,
         start: Function | None = None,
         best: float | Function | None = None,
+        cost: float = 0.0,
         steps: int = 300,
+        starts: int = 256,
     ) -> Callable[[F], F]: ...
     def task(
         self,
@@ -96,16 +106,22 @@ class Domain(Words):
         name: str | None = None,
         start: Function | None = None,
         best: float | Function | None = None,
+        cost: float = 0.0,
         steps: int = 300,
+        starts: int = 256,
     ) -> Any:
         """Decorate `(world) -> score` of a run's last world: 1 if the task is done, less if not.
 
-        For other scales, `best` is the highest score, or a function of the start that gives it.
+        A run's return is that score, less `cost` for each action. For scores on another scale,
+        `best` is the highest possible return, or a function of the start that gives it.
         """
 
         def add(function: Function) -> Function:
             full = f"{self.name}/{name or function.__name__.replace('_', '-')}".lower()
-            self.tasks[full] = DomainTask(full, function, start, best, min(steps, self.steps))
+            if not (0 <= cost < math.inf and min(steps, starts) >= 1):
+                raise mistake(function, "its cost must be 0 or more, and its counts 1 or more")
+            limit = min(steps, self.steps)
+            self.tasks[full] = DomainTask(full, function, start, best, cost, limit, starts)
             return function
 
         return add(function) if function else add
@@ -123,7 +139,8 @@ class Domain(Words):
         raise InputError(f"unknown task {name!r}; {hint}")
 
     def scales(self, task: DomainTask | None) -> bool:
-        return "size" in inspect.signature(self._starter(task)).parameters
+        starts = (task and task.start) or "start" in self.hooks
+        return bool(starts) and "size" in inspect.signature(self._starter(task)).parameters
 
     def draw(self, rng: np.random.Generator, task: DomainTask | None, size: int | None) -> World:
         """A random start."""

@@ -46,6 +46,7 @@ def play(
     actions: int,
     limit: int,
     failure_cost: float,
+    action_cost: float,
 ) -> bool:
     """Fill in `returns`, as `Arena.play` does. Gives False, and can go on, if it needs a cell.
 
@@ -66,11 +67,14 @@ def play(
                 steps = limit * _STEPS_PER_ACTION * (1 + capacity)
                 vm.start(own, memory, capacity, steps, steps)
                 at[STATE], at[ACTIONS], at[ROUNDS] = starts[index], 0, 0
-            failed = _run(own, states, calls, members, words, at, memory, kept, size, actions, limit)
+            failed = _run(
+                own, states, calls, members, words, at, memory, kept, size, actions, limit
+            )
             if at[WORD] >= 0:
                 at[START] = index
                 return False
-            returns[program, index] = scores[at[STATE]] - failure_cost * failed
+            costs = failure_cost * failed + action_cost * at[ACTIONS]
+            returns[program, index] = scores[at[STATE]] - costs
             total += returns[program, index]
             if total < floors[program, index]:
                 break

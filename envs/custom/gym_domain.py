@@ -14,6 +14,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from ...dsl.vocabulary import Function
 from ...errors import InputError
 from .domain import Domain, DomainTask, called
+from .snapshots import restored, snapshot
 
 
 class _Origin(NamedTuple):
@@ -33,7 +34,8 @@ class Episode:
     total_reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
-    # How to get an environment here again.
+    # Its own environment, if that can be copied; and how to get a shared one here again.
+    _env: gymnasium.Env | None = field(default=None, repr=False)
     _origin: _Origin | None = field(default=None, repr=False)
     _moves: list[Any] = field(default_factory=list, repr=False)
     _trail: int = field(default=0, repr=False)  # a hash of those two
@@ -47,6 +49,7 @@ class GymDomain(Domain):
 
     An action returns one action of the environment, or yields as many as it needs. `idle` is what
     a policy does once its program has ended: such an action, or a function of the episode.
+    `copyable` says that pickling keeps the environment's whole state, which speeds up a search.
     """
 
     def __init__(
@@ -56,11 +59,12 @@ class GymDomain(Domain):
         *,
         episode: type[Episode] = Episode,
         idle: Any = None,
+        copyable: bool = False,
         steps: int = 10_000,
     ) -> None:
         super().__init__(name, steps=steps)
         self.hooks["start"] = partial(gymnasium.make, env) if isinstance(env, str) else env
-        self.episode, self.idle = episode, idle
+        self.episode, self.idle, self.copyable = episode, idle, copyable
         self._envs: dict[tuple[str | None, int | None], gymnasium.Env] = {}
         self._trail: int | None = None  # of the episode that an environment was last in
 
@@ -83,6 +87,7 @@ class GymDomain(Domain):
         origin = _Origin(task.name if task and task.start else None, size, int(rng.integers(2**31)))
         episode = self.begin(*called(self._env(origin).reset, seed=origin.seed))
         episode._origin = origin
+        episode._env = restored(snapshot(self._env(origin))) if self.copyable else None
         self._trail = episode._trail = hash(origin)
         return episode
 
@@ -94,7 +99,12 @@ class GymDomain(Domain):
 
     def key_of(self, world: Episode) -> Hashable:
         key = super().key_of(world)
-        return world._origin, world.terminated, world.truncated, world._trail if key is None else key
+        return (
+            world._origin,
+            world.terminated,
+            world.truncated,
+            world._trail if key is None else key,
+        )
 
     def world_type(self) -> Any:
         raise InputError(
@@ -114,19 +124,20 @@ class GymDomain(Domain):
         return world
 
     def step(self, world: Episode, move: Any) -> None:
-        env = self._env_at(world)
+        env = world._env or self._env_at(world)
         self._trail = None  # should the step fail half way
         move = copy.copy(move)
         observation, reward, terminated, truncated, info = env.step(move)
         world.total_reward += float(reward)
         world.terminated, world.truncated = bool(terminated), bool(truncated)
-        world._moves.append(move)
+        if not world._env:
+            world._moves.append(move)
         summary = move.tobytes() if isinstance(move, np.ndarray) else repr(move)
         self._trail = world._trail = hash((world._trail, summary))
         self.advance(world, move, observation, info)
 
     def _env_at(self, world: Episode) -> gymnasium.Env:
-        """Few environments can be copied, so a search goes back to a state by replaying it."""
+        """A search goes back to a state by replaying it."""
         if world._origin is None:
             raise InputError(f"{self.name} draws its own starts: give their number")
         env = self._env(world._origin)

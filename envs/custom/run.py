@@ -4,7 +4,8 @@ import copy
 import os
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from ...dsl.program import Program
 from ...dsl.source import ProgramError, Span
 from ...dsl.vocabulary import Action, Perception
 from ...errors import InputError
-from .domain import ROUNDING, Domain, World
+from ...workers import Workers, spread
+from .domain import Domain, World
 from .interpreter import Interpreter, Refused, WordFault
 from .world_files import read_world
+
+BATCH_SIZE = 10  # runs in one job of a worker
 
 
 @dataclass(frozen=True)
@@ -28,24 +32,17 @@ class DomainFailure:
 
 @dataclass(frozen=True, eq=False)
 class DomainRun:
-    domain: Domain = field(repr=False)
     source: str
     final: World
     actions: tuple[str, ...]  # those that were done, such as "load(crate)"
     failure: DomainFailure | None
-    score: float | None  # None without a task
-    best: float | None
+    episode_return: float | None  # None without a task
+    solved: bool
     worlds: tuple[World, ...] = field(repr=False)  # if kept: the start, and after each action
 
     @property
     def status(self) -> Literal["done", "failed"]:
         return "failed" if self.failure else "done"
-
-    @property
-    def solved(self) -> bool:
-        if self.failure or self.score is None or self.best is None:
-            return False
-        return self.score > self.best - ROUNDING
 
     def to_json(self) -> dict[str, Any]:
         failure = self.failure
@@ -54,7 +51,7 @@ class DomainRun:
             "status": self.status,
             "failure": failure
             and {"line": failure.line, "module": failure.word, "reason": failure.reason},
-            "return": self.score,
+            "return": self.episode_return,
             "solved": self.solved,
             "n_actions": len(self.actions),
         }
@@ -68,43 +65,60 @@ def run_domain(
     size: int | None = None,
     seed: int = 0,
     keep: bool = False,
+    workers: Workers = 1,
 ) -> list[DomainRun]:
-    """A run from each start: a world, which it changes, or a scene file. A count draws so many.
+    """A run from each start: a world, which it may change, or a scene file. A count draws so many.
 
     `task` scores the runs, and `keep` keeps a copy of every world on the way.
     """
-    interpreter = Interpreter(program.vocabulary)
-    domain = interpreter.domain
-    rules = domain.task_named(task) if task else None
-    if isinstance(starts, int):  # each at its turn, since an environment is in one at a time
-        rng = np.random.default_rng(seed)
-        drawn = (domain.draw(rng, rules, size) for _ in range(starts))
-        plays = (_play_from(program, interpreter, *start, keep) for start in enumerate(drawn))
+    domain = Interpreter(program.vocabulary).domain
+    if task:
+        domain.task_named(task)
+    if isinstance(starts, int):
+        cases = [(f"start-{number}", _Drawn(seed, number)) for number in range(starts)]
     else:
         given = [starts] if isinstance(starts, str | os.PathLike) else starts
-        plays = [_play_from(program, interpreter, *start, keep) for start in enumerate(given)]
-    runs = []
-    for source, play in plays:
-        best = rules.best_from(play.world) if rules else None
-        play.finish()
-        score = rules.score(play.world) if rules else None
-        if rules and score is not None and best is not None:
-            rules.confirm(score, best)
-        done, worlds = tuple(play.actions), tuple(play.worlds)
-        runs.append(DomainRun(domain, source, play.world, done, play.failure, score, best, worlds))
-    return runs
+        cases = [_case(program, domain, *start) for start in enumerate(given)]
+    batches = [cases[at : at + BATCH_SIZE] for at in range(0, len(cases), BATCH_SIZE)]
+    work = partial(_run_all, program, task, size, keep)
+    return [run for runs in spread(workers, work, batches) for run in runs]
 
 
-def _play_from(
-    program: Program, interpreter: Interpreter, number: int, start: Any, keep: bool
-) -> tuple[str, "Play"]:
+class _Drawn(NamedTuple):
+    """A start to draw at its turn, since an environment is in one episode at a time."""
+
+    seed: int
+    number: int
+
+
+def _case(program: Program, domain: Domain, number: int, start: Any) -> tuple[str, World]:
     is_file = isinstance(start, str | os.PathLike)
     source = str(start) if is_file else f"start-{number}"
-    world = read_world(interpreter.domain, start) if is_file else start
+    world = read_world(domain, start) if is_file else start
     try:
-        return source, Play(program, interpreter, world, keep)
+        program.bytecode(domain.names_in(world))
     except ProgramError as error:
         raise InputError(f"{source}: {error}") from error
+    return source, world
+
+
+def _run_all(
+    program: Program, task: str | None, size: int | None, keep: bool, cases: list[tuple[str, World]]
+) -> list[DomainRun]:
+    interpreter, runs = Interpreter(program.vocabulary), []
+    domain = interpreter.domain
+    rules = domain.task_named(task) if task else None
+    for source, world in cases:
+        if isinstance(world, _Drawn):
+            world = domain.draw(np.random.default_rng(world), rules, size)
+        best = rules.best_from(world) if rules else 0.0
+        play = Play(program, interpreter, world, keep)
+        play.finish()
+        done, worlds, failure = tuple(play.actions), tuple(play.worlds), play.failure
+        earned, solved = rules.judged(play.world, len(done), best) if rules else (None, False)
+        solved = solved and not failure
+        runs.append(DomainRun(source, play.world, done, failure, earned, solved, worlds))
+    return runs
 
 
 class Play:

@@ -2,13 +2,19 @@
 
 import io
 import pickle
+from enum import Enum
 from types import FunctionType
 from typing import Any
+
+from gymnasium import Space
+from gymnasium.envs.registration import EnvSpec
 
 from ...errors import InputError
 from .domain import World
 
-_named: dict[int, Any] = {}  # classes and functions, which a notebook's need not have a module for
+# These do not change, and a notebook's classes and functions could not be found by name.
+_SHARED = type, FunctionType, Enum, Space, EnvSpec
+_named: dict[int, Any] = {}
 
 
 def snapshot(world: World) -> bytes:
@@ -29,7 +35,7 @@ def _lookup(identity: int) -> Any:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
-        if not isinstance(obj, type | FunctionType) or obj is _lookup:
+        if not isinstance(obj, _SHARED) or obj is _lookup:
             return NotImplemented
         _named[id(obj)] = obj
         return _lookup, (id(obj),)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...dsl.program import Program
-from ...envs.domains import load_program, parse_program
+from ...dsl.vocabulary import Vocabulary
+from ...envs.domains import DOMAINS, domain_names, load_program, parse_program, vocabulary_named
+from ...envs.extensions import Use
 from ...envs.karel.tasks import TASKS, find_task
 from ...errors import InputError, suggest
 from ...files import StrPath
@@ -19,11 +21,17 @@ METHODS = ("anneal", "cem", "sample")
 
 
 def task_named(
-    name: str, scenes: Sequence[StrPath] = (), size: int | None = None, draft: Program | None = None
+    name: str,
+    scenes: Sequence[StrPath] = (),
+    size: int | None = None,
+    draft: Program | None = None,
+    use: Use = (),
 ) -> Task:
-    """`name` is a Karel task, a goal's file or its text, or a reward as `package.module:object`."""
+    """`name` is `domain/task`, a goal's file or its text, or a reward as `module:object`."""
     is_goal = "expect " in name or name.lower().endswith(".arm")
     if not is_goal and ":" not in name:
+        if (domain := _domain_in(name, use)) not in DOMAINS:
+            return _domain_task(vocabulary_named(domain, use), name, scenes, size)
         task = find_task(name)
         if scenes:
             raise InputError(f"{name} draws its own starts, so it takes no --scene")
@@ -45,6 +53,23 @@ def method_named(name: str, weights: Path | None = None, draft: Program | None =
     from .cem import CrossEntropy, LatentSampling  # torch takes seconds to import
 
     return (CrossEntropy if name == "cem" else LatentSampling)(weights=weights)
+
+
+def _domain_in(task: str, use: Use) -> str:
+    prefix, slash, _ = task.lower().partition("/")
+    known = {name.lower(): name for name in domain_names(use)}
+    return known.get(prefix, prefix if slash else "karel")
+
+
+def _domain_task(
+    vocabulary: Vocabulary, name: str, scenes: Sequence[StrPath], size: int | None
+) -> Task:
+    from ...envs.custom.interpreter import Interpreter
+    from ...envs.custom.world_files import read_world
+    from .custom import DomainSearchTask
+
+    worlds = tuple(read_world(Interpreter(vocabulary).domain, path) for path in scenes)
+    return DomainSearchTask(vocabulary, name, size, worlds)
 
 
 def _tabletop_task(

@@ -45,7 +45,7 @@ def reprinted(edited: s.Module, original: Program) -> Program:
         for line, index in zip(old[first:stop], range(new_first, new_stop), strict=False):
             new[index] = "\n" * line.startswith("\n") + new[index]
     source = Source("".join(new).lstrip("\n"))
-    return Program.checked(parse(source), original.vocabulary, source)
+    return original.edited(parse(source), source)
 
 
 def shortenings(part: Any) -> Iterator[Any]:
@@ -81,4 +81,4 @@ def _shorter_programs(program: Program) -> Iterator[Program]:
     for site in sites(program.module):
         for part in shortenings(site.part):
             with suppress(ProgramError):  # such as a loop's body without its loop
-                yield Program.checked(site.put(part), program.vocabulary, program.source)
+                yield program.edited(site.put(part))

@@ -21,8 +21,8 @@ from ...envs.custom.run import run_domain
 from ...errors import InputError, JobError
 from .task import Indices, Returns, unit_of
 
-STARTS, CHECKED_STARTS = 256, 50
-CHECK_SEED = 2**31  # apart from those of the arenas, which are lists
+CHECKED_STARTS = 50
+CHECK_SEED = 2**31  # one that no user is likely to run with
 FAILURE_COST = 0.15  # in units of the task's returns
 MAX_BYTES = 500_000_000  # of known states, before they are forgotten
 
@@ -47,10 +47,7 @@ class DomainSearchTask:
 
     @property
     def grammar(self) -> Grammar:
-        domain = Interpreter(self.vocabulary).domain
-        # A count that suits every start that the search sees would still fail on a larger one.
-        scaled = not self.worlds and self.size is None and domain.scales(self.rules)
-        return grammar_for(self.vocabulary, Dialect(emphasis=(("repeat", 0.0),) * scaled))
+        return domain_grammar(self.vocabulary, self.rules, self.size)
 
     def arena(self, rng: Generator) -> "DomainArena":
         return DomainArena(self, int(rng.integers(2**63)))
@@ -59,17 +56,25 @@ class DomainSearchTask:
         if self.worlds:
             return [copy.deepcopy(self.worlds[at]) for at in rng.permutation(len(self.worlds))]
         domain = Interpreter(self.vocabulary).domain
-        return [domain.draw(rng, self.rules, self.size) for _ in range(STARTS)]
+        return [domain.draw(rng, self.rules, self.size) for _ in range(self.rules.starts)]
 
     def check(self, program: Program) -> None:
         """In plain Python, with nothing remembered, as `armlet run` would."""
-        starts = copy.deepcopy(self.worlds) or CHECKED_STARTS
+        starts = copy.deepcopy(self.worlds) or min(CHECKED_STARTS, self.rules.starts)
         runs = run_domain(program, starts, task=self.name, size=self.size, seed=CHECK_SEED)
         if self.rules.best is None and (missed := sum(not run.solved for run in runs)):
             raise JobError(
                 f"the best program found does not solve {self.name} from {missed} of "
                 f"{len(runs)} starts"
             )
+
+
+def domain_grammar(
+    vocabulary: Vocabulary, task: DomainTask | None = None, size: int | None = None
+) -> Grammar:
+    # A count that suits every start that the search sees would still fail on a larger one.
+    scaled = size is None and Interpreter(vocabulary).domain.scales(task)
+    return grammar_for(vocabulary, Dialect(emphasis=(("repeat", 0.0),) * scaled))
 
 
 class DomainArena:

@@ -16,7 +16,7 @@ from ...dsl.batch import Batch
 from ...dsl.formatter import format_module
 from ...dsl.program import Program
 from ...dsl.sites import sites
-from ...dsl.source import ProgramError, Source
+from ...dsl.source import ProgramError
 from ...errors import InputError
 from .annealing import Annealing
 from .cleanup import reprinted
@@ -83,7 +83,7 @@ class _DraftSpace:
             for _ in range(rng.geometric(1 - _ANOTHER_EDIT)):
                 edited = self._editor.edit(list(sites(edited)), rng)
             with suppress(ProgramError):
-                program = Program.checked(edited, self.draft.vocabulary, Source(""))
+                program = self.draft.edited(edited)
                 return _Version(program, self._changes(edited))
 
     def _changes(self, module: s.Module) -> int:
