@@ -16,7 +16,7 @@ from ...dsl.vocabulary import Action, Perception
 from ...errors import InputError
 from ...workers import Workers, spread
 from .domain import Domain, World
-from .interpreter import Interpreter, Refused, WordFault
+from .interpreter import Interpreter, Missed, Refused, WordFault
 from .world_files import read_world
 
 BATCH_SIZE = 10  # runs in one job of a worker
@@ -28,6 +28,7 @@ class DomainFailure:
     word: str | None  # the user's word that is at fault; None if the program is
     reason: str
     message: str  # the above, with the line of the program quoted
+    raised: bool = False  # the word has a bug, and did not merely miss what it ensures
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +160,7 @@ class Play:
             self._fail(request.span, None, f"{call} cannot run here: {refusal}")
         except WordFault as fault:
             assert request
-            self._fail(request.span, fault.word, str(fault))
+            self._fail(request.span, fault.word, str(fault), not isinstance(fault, Missed))
 
     def _act(self, action: Action, arguments: tuple[Any, ...]) -> Generator[Any, None, None]:
         if len(self.actions) >= (limit := self.interpreter.domain.steps):
@@ -170,6 +171,6 @@ class Play:
         if self.worlds:
             self.worlds.append(copy.deepcopy(self.world))
 
-    def _fail(self, span: Span, word: str | None, reason: str) -> None:
+    def _fail(self, span: Span, word: str | None, reason: str, raised: bool = False) -> None:
         message = self.program.source.point_at(span, reason)
-        self.failure = DomainFailure(span.line, word, reason, message)
+        self.failure = DomainFailure(span.line, word, reason, message, raised)
