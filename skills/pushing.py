@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from ..envs.tabletop.kinematics import Array, can_reach
+from ..envs.tabletop.robot import WRIST_TURN
 from .clearance import clearance
 from .protocol import HOVER, STANDOFF, Goal
-from .workspace import WRIST_TURN, Infeasible, Workspace
+from .workspace import Infeasible, Workspace
 
 MAX_STROKES = 12
 ARRIVED = 0.01  # from the middle of the pad, or a quarter of the edge of a smaller pad

@@ -8,12 +8,11 @@ import numpy as np
 
 from ..envs.tabletop.kinematics import Array, can_reach
 from ..envs.tabletop.model import bin_walls
-from ..envs.tabletop.robot import Robot
+from ..envs.tabletop.robot import WRIST_TURN, Robot
 from ..envs.tabletop.scene import BIN_WALL_HEIGHT, Scene
 from ..errors import JobError
 from .protocol import HOVER, Goal
 
-WRIST_TURN = math.pi / 2 + 0.3  # the hand turns this far, either way, from facing off the base
 HEADROOM = 0.03  # between the lowest thing that travels and the highest that it passes
 WRIST_HEIGHT = 0.12  # the arm behind the hand stays at least this far above the fingertips
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...jit import jit, jit_inner
-from .kinematics import Array, Chain, Indices, forward, solve
+from .kinematics import Array, Chain, Indices, finger_gap, forward, interpolate, solve
 
 CONTROL_PERIOD_S = 0.05
 MAX_MOVE = 0.04  # metres along each axis, in one action
@@ -67,14 +67,14 @@ def command(
             for other in range(count):
                 torque += batch.inertia[sim, chain.inertia[j, other]] * acceleration[other]
             batch.ctrl[sim, chain.servos[j]] = angles[j] + torque / chain.stiffness[j]
-        batch.ctrl[sim, chain.gripper] = min(max(actions[row, 4], 0.0), chain.max_opening)
+        batch.ctrl[sim, chain.gripper] = interpolate(actions[row, 4], chain.strokes[0], chain.strokes[1])
 
 
 @jit
 def measure(chain: Chain, batch: Sims, sims: Indices, runs: Indices, now: Readings) -> None:
     """Refresh `now` for `runs`, which `sims` simulate."""
     qpos, qvel, ctrl, _, blocks = batch
-    angles, count = np.empty(len(chain.joints)), blocks.shape[1]
+    angles, pads, count = np.empty(len(chain.joints)), np.empty((3, 2)), blocks.shape[1]
     for row in range(len(sims)):
         sim, run = sims[row], runs[row]
         for j in range(len(angles)):
@@ -85,9 +85,8 @@ def measure(chain: Chain, batch: Sims, sims: Indices, runs: Indices, now: Readin
             now.velocity[run, k] = 0.0
             for j in range(len(angles)):
                 now.velocity[run, k] += jacobian[k if k < 3 else 5, j] * qvel[sim, chain.dofs[j]]
-        opening, grip = 0.0, float(ctrl[sim, chain.gripper])
-        for finger in chain.fingers:
-            opening += float(qpos[sim, finger])
+        opening = finger_gap(chain, qpos[sim], pads)
+        grip = interpolate(ctrl[sim, chain.gripper], chain.strokes[2], chain.strokes[3])
         now.opening[run], now.grip[run], now.held[run], now.motion[run] = opening, grip, -1, 0.0
         for slot in range(count):
             block = blocks[sim, slot]

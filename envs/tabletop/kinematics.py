@@ -31,7 +31,11 @@ class Chain(NamedTuple):
     joints: Indices  # into qpos
     dofs: Indices  # into qvel
     inertia: Indices  # (joints, joints) into the sparse mass matrix
-    fingers: Indices  # into qpos
+    pads: Array  # (2, 3) a point on each finger's inner face, in the hand's frame, at `qpos0`
+    # The fingers' joints, from the tips inwards, (joints, 10): which finger, the index into qpos,
+    # 1 for a slide, its `qpos0`, and its axis and its anchor in the hand's frame.
+    linkage: Array
+    strokes: Array  # (4, stops): rising gaps and their controls; rising controls and their gaps
     servos: Indices  # into ctrl
     gripper: int  # into ctrl
     max_opening: float
@@ -99,6 +103,33 @@ def can_reach(chain: Chain, pose: Array) -> bool:
             waypoint[k] = start + (pose[k] - start) * stage / stages
         solve(chain, angles, waypoint, 2)
     return solve(chain, angles, pose, 8) < 0.001
+
+
+@jit_inner
+def finger_gap(chain: Chain, qpos: Array, pads: Array) -> float:
+    """`pads` is scratch, (3, 2)."""
+    for k in range(3):
+        pads[k, 0], pads[k, 1] = chain.pads[0, k], chain.pads[1, k]
+    for joint in chain.linkage:
+        side, moved = int(joint[0]), qpos[int(joint[1])] - joint[3]
+        for k in range(3):
+            pads[k, side] += joint[4 + k] * moved if joint[2] else -joint[7 + k]
+        if not joint[2]:
+            _rotate(pads, 0, side, joint[4:7], math.cos(moved), math.sin(moved))
+            for k in range(3):
+                pads[k, side] += joint[7 + k]
+    return pads[1, 0] - pads[1, 1]
+
+
+@jit_inner
+def interpolate(x: float, xs: Array, ys: Array) -> float:
+    """As `np.interp`, which allocates."""
+    if x <= xs[0]:
+        return ys[0]
+    for k in range(1, len(xs)):
+        if x < xs[k]:
+            return ys[k - 1] + (x - xs[k - 1]) * ((ys[k] - ys[k - 1]) / (xs[k] - xs[k - 1]))
+    return ys[-1]
 
 
 @jit_inner

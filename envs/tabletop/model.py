@@ -33,9 +33,9 @@ def bin_walls(box: SceneObject) -> list[tuple[float, float, float, float, float]
     ]
 
 
-def scene_spec(scene: Scene) -> mujoco.MjSpec:
+def scene_spec(scene: Scene, drawn: bool = False) -> mujoco.MjSpec:
     """Everything that collides. Object i's geoms are named `object{i}` or `object{i}/...`."""
-    spec = robot_of(scene).spec()
+    spec = robot_of(scene).spec(drawn)
     table = spec.worldbody.add_geom(name="table", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(2, 2, 1))
     table.solref = CONTACT_SOLREF
     for index, thing in enumerate(scene.objects):
@@ -49,7 +49,6 @@ def scene_spec(scene: Scene) -> mujoco.MjSpec:
 def build_model(scene: Scene) -> mujoco.MjModel:
     """The model to simulate. The blocks' free joints end `qpos`, in the scene's order."""
     spec = scene_spec(scene)
-    spec.compiler.discardvisual = True
     # Blocks at rest cost nothing until something touches them.
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
     spec.memory = (1 << 20) + (sum(thing.kind == "block" for thing in scene.objects) ** 2 << 13)

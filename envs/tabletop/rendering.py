@@ -30,7 +30,7 @@ _RGB = {
 
 def display_model(scene: Scene) -> mujoco.MjModel:
     """The simulated model, with the same `qpos`, plus colors, pads, bins' floors and a light."""
-    spec = scene_spec(scene)
+    spec = scene_spec(scene, drawn=True)
     spec.geom("table").rgba = (0.72, 0.7, 0.66, 1)
     spec.worldbody.add_light(pos=(1.0, -0.6, 2.0), dir=(-0.3, 0.3, -1), diffuse=(0.5, 0.5, 0.5))
     spec.visual.headlight.ambient = (0.4, 0.4, 0.4)

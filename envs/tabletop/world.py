@@ -14,6 +14,7 @@ from .arm_errors import ArmErrors
 from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, Sims, command, measure
 from .kinematics import Array, Indices
 from .model import build_model, mass_of, robot_of
+from .robot import HOME_KEY
 from .scene import Scene
 
 _NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
@@ -29,7 +30,6 @@ class World:
 
     def __init__(self, scenes: Sequence[Scene], threads: int | None = None) -> None:
         """`threads` defaults to the number of cores that this process may use."""
-        _silence_mujoco()
         self.scenes = list(scenes)
         self.robots = [robot_of(scene) for scene in scenes]
         count, width = len(scenes), max((len(scene.objects) for scene in scenes), default=0)
@@ -174,7 +174,7 @@ class _Group:
         self.batch.set_models(self.models)
 
     def go_home(self, sims: Indices) -> None:
-        self.batch.reset(sims, self.models[0].key(self.robot.home).id, _POSITION_STAGE)
+        self.batch.reset(sims, self.models[0].key(HOME_KEY).id, _POSITION_STAGE)
 
     def restore(self, sim: int, state: Array) -> None:
         self.batch.reset([sim], stage=_NO_STAGE)
@@ -202,10 +202,3 @@ def _blocks(scene: Scene) -> list[int]:
 def _layout(scene: Scene) -> tuple[str, int, int]:
     kinds = [thing.kind for thing in scene.objects]
     return scene.robot, kinds.count("block"), kinds.count("bin")
-
-
-def _silence_mujoco() -> None:
-    """Keep MuJoCo's warnings out of stdout and out of a log file in the working directory."""
-    config = mujoco.MjLogConfig.get()
-    config.logto_file = config.logto_console = False
-    config.set()

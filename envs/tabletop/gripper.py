@@ -1,0 +1,177 @@
+"""Measure a parallel gripper by opening and closing it, whatever its linkage and its units.
+
+The hand's frame has z pointing from the fingertips to the wrist, and the fingers open along y.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from .kinematics import Array
+from .mjcf import is_servo, joints_above
+
+FINGERTIPS = 0.0085  # reach this far past the point that the skills aim
+PAD_LENGTH = 0.015  # of each finger's end, in which its innermost point gives the gap
+STOPS = 9  # controls at which the gap is measured
+SETTLING_S = 0.8
+LEAST_STROKE = 0.01
+STIFFNESS = 400.0  # N for each metre of gap; a softer servo drops what it carries
+
+_CORNERS = np.array([*itertools.product((-1, 1), repeat=3)])
+
+
+@dataclass(frozen=True)
+class Gripper:
+    """Lengths are in the hand's frame."""
+
+    palm: int  # the body that the last joint of the arm turns
+    origin: Array  # (3,) of the hand's frame, in the palm's
+    axes: Array  # (3, 3) likewise, as columns
+    strokes: Array  # as `Chain.strokes`
+    pads: Array  # as `Chain.pads`
+    linkage: Array  # as `Chain.linkage`
+    closed: Array  # the model's `qpos`
+    opened: Array
+    stiffness: float  # of its servo, N for each metre of gap
+
+
+def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> Gripper:
+    name, palm = model.actuator(actuator).name, int(model.jnt_bodyid[joints[-1]])
+    if not (is_servo(model, actuator) and model.actuator_ctrllimited[actuator]):
+        raise ValueError(f"gripper: {name!r} must be a position servo with a ctrlrange")
+    controls = np.linspace(*model.actuator_ctrlrange[actuator], STOPS)
+    stops, lengths = _sweep(model, joints, actuator, controls)
+    moving = [
+        geom
+        for geom in solid_geoms(model)
+        if joints_above(model, model.geom_bodyid[geom])[: len(joints)] == joints
+        and model.body_weldid[model.geom_bodyid[geom]] != palm
+    ]
+    if not moving:
+        raise ValueError(
+            f"gripper: no fingers that can touch things lie beyond {model.joint(joints[-1]).name!r}"
+            "; if the gripper is in a file of its own, give gripper_mjcf and flange"
+        )
+    clouds = np.array([_points(model, qpos, moving, palm) for qpos in stops])
+    owners = np.concatenate([[geom] * len(outline(model, geom)) for geom in moving])
+    along = model.jnt_axis[joints[-1]]
+    down = along * np.sign((clouds[0] - model.jnt_pos[joints[-1]]).mean(axis=0) @ along)
+    depth = (clouds @ down).max()
+    at_tips = (clouds[0] @ down > (clouds[0] @ down).max() - PAD_LENGTH).nonzero()[0]
+    travel = (clouds[-1] - clouds[0])[at_tips]
+    travel -= np.outer(travel @ down, down)
+    across = travel[np.linalg.norm(travel, axis=1).argmax()]
+    stroke = float(np.linalg.norm(across))
+    if stroke < LEAST_STROKE / 2 or (travel @ across).min() > -0.8 * stroke**2:
+        raise ValueError(
+            f"gripper: {name!r} does not move two fingers equally towards each other, as a "
+            "parallel gripper's actuator does"
+        )
+    across = across / stroke
+    sides = [at_tips[travel @ across * sign > 0] for sign in (1, -1)]
+    spans = (clouds[:, sides[0]] @ across).mean(axis=1) - (clouds[:, sides[1]] @ across).mean(axis=1)
+    if abs(spans[0]) > abs(spans[-1]):  # the lowest control opens it
+        controls, stops, clouds, sides = controls[::-1], stops[::-1], clouds[::-1], sides[::-1]
+    pads = [side[(sign * clouds[0, side] @ across).argmin()] for side, sign in zip(sides, (1, -1), strict=True)]
+    gaps = ((clouds[:, pads[0]] - clouds[:, pads[1]]) @ across).round(4) + 0.0
+    middle = sum(clouds[0, side].max(axis=0) + clouds[0, side].min(axis=0) for side in sides) / 4
+    origin = middle + (depth - FINGERTIPS - middle @ down) * down
+    axes = np.column_stack([np.cross(across, -down), across, -down]).round(9)
+    at_rest = (_points(model, model.qpos0, moving, palm)[pads] - origin) @ axes
+    fingers = [joints_above(model, model.geom_bodyid[owners[pad]])[len(joints) :] for pad in pads]
+    leverage = abs(lengths[-1] - lengths[0]) / (gaps[-1] - gaps[0])
+    return Gripper(
+        palm=palm,
+        origin=origin,
+        axes=axes,
+        strokes=_strokes(gaps, controls),
+        pads=at_rest.round(9),
+        linkage=_linkage(model, fingers, palm, origin, axes),
+        closed=stops[0].round(5),
+        opened=stops[-1].round(5),
+        stiffness=float(-model.actuator_biasprm[actuator, 1] * leverage**2),
+    )
+
+
+def stiffen(servo: mujoco.MjsActuator, gripper: Gripper) -> None:
+    if (factor := STIFFNESS / gripper.stiffness) > 1.05:
+        servo.gainprm[0] *= factor
+        servo.biasprm[:3] *= factor
+
+
+def solid_geoms(model: mujoco.MjModel) -> list[int]:
+    return np.flatnonzero(model.geom_contype | model.geom_conaffinity).tolist()
+
+
+def outline(model: mujoco.MjModel, geom: int) -> Array:
+    """Points whose hull holds the geom, in its own frame."""
+    if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
+        mesh = model.geom_dataid[geom]
+        return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
+    return model.geom_aabb[geom, :3] + _CORNERS * model.geom_aabb[geom, 3:]
+
+
+def placed_outline(data: mujoco.MjData, geom: int) -> Array:
+    return data.geom_xpos[geom] + outline(data.model, geom) @ data.geom_xmat[geom].reshape(3, 3).T
+
+
+def posed(model: mujoco.MjModel, qpos: Array) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    data.qpos[:] = qpos
+    mujoco.mj_fwdPosition(model, data)
+    return data
+
+
+def _sweep(
+    model: mujoco.MjModel, joints: list[int], actuator: int, controls: Array
+) -> tuple[Array, Array]:
+    """`qpos` and the actuator's length, once the fingers have settled at each of `controls`."""
+    model = model.__copy__()
+    model.opt.gravity[:] = 0
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+    others = np.arange(model.nu) != actuator  # with no force on it, the arm stays still
+    model.actuator_gainprm[others] = model.actuator_biasprm[others] = model.jnt_limited[joints] = 0
+    data, stops, lengths = mujoco.MjData(model), [], []
+    for control in controls:
+        data.ctrl[actuator] = control
+        mujoco.mj_step(model, data, round(SETTLING_S / model.opt.timestep))
+        stops.append(data.qpos.copy())
+        lengths.append(data.actuator_length[actuator])
+    if data.warning.number.any():
+        raise ValueError("gripper: the simulation diverges as the fingers move")
+    return np.array(stops), np.array(lengths)
+
+
+def _points(model: mujoco.MjModel, qpos: Array, geoms: list[int], palm: int) -> Array:
+    """The outlines of `geoms`, in the palm's frame."""
+    data = posed(model, qpos)
+    points = np.vstack([placed_outline(data, geom) for geom in geoms])
+    return (points - data.xpos[palm]) @ data.xmat[palm].reshape(3, 3)
+
+
+def _strokes(gaps: Array, controls: Array) -> Array:
+    rising = np.append(True, np.diff(gaps) > 0)
+    straight = np.abs(gaps - np.linspace(gaps[0], gaps[-1], len(gaps))).max() < 3e-4
+    kept = [0, -1] if straight else rising
+    gaps, controls = gaps[kept], controls[kept]
+    order = np.argsort(controls)
+    return np.array([gaps, controls, controls[order], gaps[order]])
+
+
+def _linkage(
+    model: mujoco.MjModel, fingers: list[list[int]], palm: int, origin: Array, axes: Array
+) -> Array:
+    data = posed(model, model.qpos0)
+    turn = data.xmat[palm].reshape(3, 3)
+    rows = []
+    for side, joints in enumerate(fingers):
+        for joint in reversed(joints):
+            slides = model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE
+            if not (slides or model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_HINGE):
+                raise ValueError(f"gripper: {model.joint(joint).name!r} is no slide and no hinge")
+            at = model.jnt_qposadr[joint]
+            anchor = ((data.xanchor[joint] - data.xpos[palm]) @ turn - origin) @ axes
+            rows.append([side, at, slides, model.qpos0[at], *data.xaxis[joint] @ turn @ axes, *anchor])
+    return np.array(rows, float).round(9)
