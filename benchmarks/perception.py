@@ -9,7 +9,7 @@ import numpy as np
 
 from ..dsl.program import Program
 from ..envs.tabletop.cameras import Cameras
-from ..envs.tabletop.scene import Camera, Scene, Shove
+from ..envs.tabletop.scene import ALL_KINDS, Camera, Scene, Shove
 from ..envs.tabletop.support import TOLERANCE, supports
 from ..envs.tabletop.twin import Twin
 from ..envs.tabletop.twin_rules import tabulate
@@ -93,13 +93,15 @@ def _answers(
     scenes = [replace(scene, camera=CAMERA) for scene in films.scenes]
     runs, rngs = np.arange(len(scenes)), rng.spawn(len(scenes))
     cameras, sizes = Cameras(scenes, rngs), np.array([[o.size for o in s.objects] for s in scenes])
+    extents = np.array([[o.extents for o in s.objects] for s in scenes])
+    kinds = np.array([[ALL_KINDS.index(o.kind) for o in s.objects] for s in scenes])
     wrong, errors, asked = Counter[object](), Counter[str](), 0
     for step in range(STEPS):
         steps, truth = np.full(len(runs), step), films.poses[step]
         cameras.detect(runs, truth, steps)
         camera = cameras.poses, cameras.colors, cameras.seen, cameras.noise, cameras.confusion
         arm = films.hand[step], films.opening[step], films.grip[step]
-        poses = perception(Detections(*camera, sizes, *arm, steps, runs, rngs))
+        poses = perception(Detections(*camera, sizes, extents, kinds, *arm, steps, runs, rngs))
         for name, estimate in (("learned", poses), ("thresholds", cameras.poses)):
             errors[name] += (
                 np.linalg.norm((estimate - truth)[:, :BLOCKS, :3], axis=2).mean() / STEPS

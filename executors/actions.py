@@ -1,10 +1,13 @@
 """The tabletop's actions: each calls its transition and its skill, checks, and tries again."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from ..envs.tabletop.kinematics import Array
 from ..envs.tabletop.scene import Point
 from ..envs.tabletop.vocabulary import TABLE
 from ..skills.grasping import plan_pick
@@ -14,10 +17,14 @@ from ..skills.pushing import MAX_STROKES, plan_push
 from ..skills.reaching import plan_reach, reach_problem
 from ..skills.registry import transition_into
 from ..skills.rollout import Steps
+from ..skills.routing import length, plan_route
 from ..skills.workspace import Infeasible, Workspace
-from .caller import Caller, Stop
+from .caller import MAX_CALL_STEPS, Caller, Stop
 from .conditions import Ledger
 
+T = TypeVar("T")
+
+LEAD, AT_CORNER = 0.035, 0.005  # metres, along a route
 REACH_STEPS = 16  # for which the hand stays where it has reached
 STIRRED = 0.002  # metres that a bystander must move in one call to be worth a closer look
 
@@ -55,7 +62,7 @@ class Actions:
         for attempt in range(self._attempts):
             self.retries += attempt > 0
             goal = self._plan("pick", block, plan_pick)
-            yield from self._call(transition_into("pick"), goal)
+            yield from self._approach("pick", goal)
             yield from self._call("pick", goal)
             if self._caller.held == block:
                 return
@@ -85,7 +92,7 @@ class Actions:
         ledger, transition = self.ledger, transition_into("place")
         planner = partial(plan_place, target=ledger.surface(target), spot=spot)
         goal = self._plan("place", block, planner)
-        yield from self._call(transition, goal)
+        yield from self._approach("place", goal)
         if self._caller.held != block:
             yield from self._caller.rest()
             self.check_bystanders(transition, block)
@@ -115,7 +122,7 @@ class Actions:
             if not (goal := plan_push(self._caller.workspace(block), pad)):
                 return
             end = self._caller.positions[block, :2] + goal.stroke
-            yield from self._call(transition_into("push"), goal)
+            yield from self._approach("push", goal)
             yield from self._call("push", goal)
             yield from self._caller.rest(rise=HOVER)
             short_by = np.hypot(*(self._caller.positions[block, :2] - end))
@@ -131,7 +138,7 @@ class Actions:
         for attempt in range(self._attempts):
             self.retries += attempt > 0
             goal = self._plan("reach", target, plan_reach)
-            yield from self._call(transition_into("reach"), goal)
+            yield from self._approach("reach", goal)
             yield from self._call("reach", goal)
             yield from self._caller.hold(REACH_STEPS)
             self.check_bystanders("reach")
@@ -144,15 +151,39 @@ class Actions:
         if problem := self.ledger.disturbance(self._caller.positions, self._caller.held, but=block):
             raise Disturbed(module, f"something was knocked meanwhile: {problem}")
 
-    def _plan(self, skill: str, block: int, planner: Callable[[Workspace], Goal]) -> Goal:
+    def check_obstacles(self, module: str | None) -> None:
+        if (struck := self._caller.world.struck[self._caller.run]) >= 0:
+            raise Stop(module, f"the arm hit {self.ledger.twin.name(struck)}")
+
+    def _plan(self, skill: str, block: int, planner: Callable[[Workspace], T]) -> T:
         try:
             return planner(self._caller.workspace(block))
         except Infeasible as error:
             raise Stop(skill, str(error)) from error
 
-    def _call(self, name: str, goal: Goal) -> Steps[None]:
+    def _approach(self, skill: str, goal: Goal) -> Steps[None]:
+        route = self._plan(skill, goal.block, partial(plan_route, goal=goal))
+        yield from self._call(transition_into(skill), goal, route)
+
+    def _follow(self, route: Sequence[Array]) -> Steps[None]:
+        """Lead the hand along each leg by a point that keeps a little ahead of it."""
+        hand = self._caller.world.now.hand[self._caller.run]
+        for start, end in itertools.pairwise([hand.copy(), *route]):
+            whole = max(length(end - start), 1e-9)
+            for _ in range(MAX_CALL_STEPS):
+                if (left := length(end - hand)) < AT_CORNER:
+                    break
+                yield from self._caller.hold(1, end + (start - end) * max(left - LEAD, 0) / whole)
+
+    def _call(self, name: str, goal: Goal, route: Sequence[Array] = ()) -> Steps[None]:
         before = self._caller.positions.copy()
-        yield from self._caller.call(name, goal)
+        yield from self._follow(route)
+        try:
+            yield from self._caller.call(name, goal)
+        except Stop:
+            self.check_obstacles(name)  # a blow says more than the time-out that it leads to
+            raise
+        self.check_obstacles(name)
         shifts = np.abs(self._caller.positions - before)
         shifts[goal.block] = 0
         if shifts.max() > STIRRED:

@@ -87,7 +87,7 @@ class Ledger:
     def _difference(self, block: int, wanted: Twin, measured: Twin, positions: Array) -> str | None:
         should, does = int(wanted.support[block]), int(measured.support[block])
         if should >= 0 and self.scene.objects[should].kind == "bin":
-            low = positions[block, 2] - self.scene.objects[block].size / 2 < HIGHEST_IN_BIN + 0.003
+            low = positions[block, 2] - self.scene.objects[block].height / 2 < HIGHEST_IN_BIN + 0.003
             if measured.ask("inside", block, should):
                 return None if low else f"{wanted.name(block)} lies above the rim of its bin"
         elif should == does:

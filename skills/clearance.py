@@ -1,7 +1,7 @@
-"""How much room the hand has, as it comes straight down among boxes that stand on the table.
+"""How much room the hand has, as it comes straight down among things that stand on the table.
 
 A part of the hand is a row (x, y, half x, half y, lowest z) in the hand's frame. An obstacle is a
-row (x, y, half x, half y, yaw, highest z) in the world's.
+row (x, y, half x, half y, yaw, highest z, whether it is round) in the world's.
 """
 
 import math
@@ -25,6 +25,10 @@ def _clearance(
         ox, oy = obstacles[o, 2], obstacles[o, 3]
         for p in range(len(parts)):
             u, v, px, py = dx - parts[p, 0], dy - parts[p, 1], parts[p, 2], parts[p, 3]
+            if obstacles[o, 6]:
+                aside = math.hypot(max(abs(u) - px, 0), max(abs(v) - py, 0)) - ox
+                least = min(least, max(z + parts[p, 4] - obstacles[o, 5], aside))
+                continue
             gap = max(  # along the best of the five axes that can separate two such boxes
                 z + parts[p, 4] - obstacles[o, 5],
                 abs(u) - px - ox * abs(c) - oy * abs(s),

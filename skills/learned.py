@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import InputError
 from ..weights import Weights
 from . import encoding
 from .encoding import SKILLS
@@ -36,7 +37,9 @@ class LearnedSkill:
 
 def skill_from(weights: Weights, name: str) -> LearnedSkill:
     """The skill `name`, with its mode's scales and shifts (FiLM) folded into the policy."""
-    arrays = weights.arrays
+    arrays, held = weights.arrays, weights.config.get("skills")
+    if isinstance(held, list) and name not in held:
+        raise InputError(f"{weights.source}: it holds no {name}, only {', '.join(map(str, held))}")
     with assembling(weights, "a skill"):
         code, policy = arrays["codes"][SKILLS.index(name)], []
         for index, (matrix, bias) in enumerate(layers_of(weights, "policy.layers", 1)):

@@ -30,6 +30,7 @@ class Goal:
     travel_z: float  # at this height, the hand clears everything on its way there
     carried: bool = False  # `pose` is where the held block's centre should get to, not the hand
     stroke: tuple[float, float] = (0.0, 0.0)  # how far a push slides the block, along x and y
+    width: float = 0.0  # of a block that is no cube: between the fingers, or along the stroke
 
 
 class Observation(NamedTuple):
@@ -49,9 +50,11 @@ class Observation(NamedTuple):
     travel_z: Array  # (n,)
     stroke: Array  # (n, 2) how far a push slides the block; 0 for other skills
     block: Array  # (n, 4) perceived pose of the block handled
-    size: Array  # (n,) its edge
+    size: Array  # (n,) its edge: the one between the fingers, or the one along a push's stroke
     poses: Array  # (n, objects, 4) perceived pose of everything
     sizes: Array  # (n, objects), 0 past the end of a scene's objects
+    extents: Array  # (n, objects, 3) along each one's own x, y and z
+    kinds: Indices  # (n, objects) into `ALL_KINDS`
     step: Indices  # (n,) control steps since this call began; at 0, forget the run's past
     runs: Indices  # (n,) which run each row is, for a module that remembers
     rngs: Sequence[np.random.Generator]  # (n,) this module's own stream in each run
@@ -104,6 +107,8 @@ class Detections(NamedTuple):
     noise: Array  # (n,) the camera's stated noise
     confusion: Array  # (n,) its stated chance of a mistaken color
     sizes: Array  # (n, objects), 0 past the end of a scene's objects
+    extents: Array  # (n, objects, 3) along each one's own x, y and z
+    kinds: Indices  # (n, objects) into `ALL_KINDS`
     hand: Array  # (n, 4) pose
     opening: Array  # (n,)
     grip: Array  # (n,) the gap that was last asked for

@@ -19,6 +19,8 @@ ARRIVED = 0.01  # from the middle of the pad, or a quarter of the edge of a smal
 MAX_SKEW = 0.15  # radians off square at which a block still turns to follow the fingers
 PUSH_HEIGHT = 0.018  # lower, the fingertips catch on the table; higher, the block tips over
 PUSH_DEPTH = 0.032  # deeper than this below a block's top, the palm would hit it
+LOW_PUSH_HEIGHT = 0.0125  # for a plate that the fingertips would pass over
+TIPPING = 1.5  # of a block's height to its width
 FINGERS_WIDTH = 0.026  # the fingers spread until their outer edges are just inside the block's
 MARGINS = (0.016, 0.004)  # around the block and the hand, for their drift; roomiest first
 DIP = 0.003  # of the hand, as it meets the block
@@ -44,6 +46,11 @@ def plan_push(space: Workspace, pad: int) -> Goal | None:
     for index, what in ((space.block, space.name), (pad, mark.name)):
         if not space.within_reach(space.poses[index]):
             raise space.out_of_reach(space.poses[index], what)
+    space.check_upright()
+    if space.height > TIPPING * min(space.thing.extents[:2]):
+        raise Infeasible(f"{space.name} is too tall to push: it would tip over")
+    if space.thing.is_round:  # any direction is square to it
+        yaw = math.atan2(dy, dx)
     skew = math.remainder(math.atan2(dy, dx) - yaw, math.pi / 2)
     for margin, comfort in zip(MARGINS, (COMFORT, 0.0), strict=True):
         lanes = _Lanes(space, yaw + skew * (abs(skew) < MAX_SKEW), margin, comfort)
@@ -105,7 +112,8 @@ class _Lanes:
         start, stroke = self._stroke((0.0, 0.0), corner)
         pose = min(self._start_poses(start, stroke), key=lambda at: abs(at[3] - space.hand[3]))
         stroke /= math.ceil(math.hypot(*stroke) / LONGEST_STROKE)
-        goal = space.goal(pose, self._opening, 0.0, f"the far side of {space.name}")
+        length, width = self._footprint(stroke)
+        goal = space.goal(pose, self._opening(width), 0.0, f"the far side of {space.name}", length)
         return replace(goal, stroke=(float(stroke[0]), float(stroke[1])))
 
     def _in_line(self, node: Node, lanes: list[list[float]], target: Node) -> Iterator[Node]:
@@ -120,7 +128,8 @@ class _Lanes:
         """Where the hand comes down, and how the block then moves, on the table's axes."""
         block = self.space.poses[self.space.block, :2] + np.array(node) @ self._axes
         stroke = (np.array(other) - node) @ self._axes
-        return block - stroke / math.hypot(*stroke) * (self.space.size / 2 + STANDOFF), stroke
+        behind = self._footprint(stroke)[0] / 2 + STANDOFF
+        return block - stroke / math.hypot(*stroke) * behind, stroke
 
     def _start_poses(self, start: Array, stroke: Array) -> list[Array]:
         """Those square to the stroke whose yaw the wrist can keep, as the base turns under it."""
@@ -137,12 +146,15 @@ class _Lanes:
         space = self.space
         start, stroke = self._stroke(node, other)
         length = math.hypot(*stroke) + STANDOFF / 2
-        swept = self._parts + np.array([length / 2, 0, length / 2, 0, 0])
+        swept = self._parts(*self._footprint(stroke)) + np.array([length / 2, 0, length / 2, 0, 0])
         heading = math.atan2(stroke[1], stroke[0])
         if clearance(swept, space.obstacles, start[0], start[1], self._height, heading) < LEAST_GAP:
             return False
         path = start + np.linspace(0, 1, 2 + int(length / 0.05))[:, None] * stroke
         if not (space.within_reach(path).all() and self._start_poses(start, stroke)):
+            return False
+        yaw = space.wrist_yaw(heading, *start) if space.fixed else 0.0
+        if any(space.blocker(np.array([*spot, self._height, yaw])) for spot in path):
             return False
         wrist = space.robot.wrist_boxes
         return all(
@@ -155,21 +167,25 @@ class _Lanes:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return np.array([[cos, sin], [-sin, cos]])
 
-    @cached_property
-    def _parts(self) -> Array:
+    def _footprint(self, stroke: Array) -> tuple[float, float]:
+        return self.space.footprint(math.atan2(stroke[1], stroke[0]))
+
+    def _parts(self, length: float, width: float) -> Array:
         """The hand, and the block just ahead of it along x."""
-        half = self.space.size / 2
-        block = (half + STANDOFF / 2, 0.0, half, half, -self._height)
-        parts = np.vstack([self.space.hand_parts(self._opening), block])
+        block = (length / 2 + STANDOFF / 2, 0.0, length / 2, width / 2, -self._height)
+        parts = np.vstack([self.space.hand_parts(self._opening(width)), block])
         return parts + np.array([0, 0, self.margin, self.margin, -DIP])
 
     @property
     def _height(self) -> float:
-        return push_height(self.space.size)
+        height = self.space.height
+        is_plate = self.space.thing.sides and height < PUSH_HEIGHT
+        return LOW_PUSH_HEIGHT if is_plate else push_height(height)
 
-    @property
-    def _opening(self) -> float:
-        return min(push_opening(self.space.size), self.space.robot.max_opening)
+    def _opening(self, width: float) -> float:
+        # Two fingers close together cradle a cylinder, which would slip between them if apart.
+        opening = width / 4 if self.space.thing.is_round else push_opening(width)
+        return min(opening, self.space.robot.max_opening)
 
 
 def _cost(node: Node, other: Node) -> float:

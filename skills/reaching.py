@@ -28,7 +28,7 @@ def plan_reach(space: Workspace) -> Goal:
             effort = 0.0005 * abs(yaw - space.hand[3]) + 0.1 * height
             options.append((room - effort, room, top + height, yaw))
     _, room, z, yaw = max(options)
-    goal = space.goal(np.array([x, y, z, yaw]), 0.0, 0.0, space.name)
+    goal = space.goal(np.array([x, y, z, yaw]), 0.0, width=min(space.thing.extents[:2]))
     if room < LEAST_GAP:
         raise Infeasible(f"there is no room for the hand above {space.name}")
     return goal
@@ -39,9 +39,11 @@ def top_of(scene: Scene, poses: Array, target: int) -> tuple[float, float, float
     x, y = poses[target, :2].tolist()
     top = BIN_WALL_HEIGHT if scene.objects[target].kind == "bin" else 0.0
     for thing, (*position, yaw) in zip(scene.objects, poses.tolist(), strict=False):
-        offsets = replace(thing, position=position, yaw=yaw).local(x, y)
-        if thing.kind == "block" and max(map(abs, offsets)) < thing.size / 2 + REACH_RADIUS:
-            top = max(top, position[2] + thing.size / 2)
+        if (
+            thing.is_solid
+            and replace(thing, position=position, yaw=yaw).beyond(x, y) < REACH_RADIUS
+        ):
+            top = max(top, position[2] + thing.height / 2)
     return x, y, top
 
 

@@ -79,14 +79,15 @@ class Rollout:
         self._carried, self._calibrated = np.zeros((2, count), bool)
         self._stroke = np.zeros((count, 2))
         self._grasp = np.zeros((count, 4))  # from the carried block to the hand, when last held
-        self._goal_opening, self._travel_z = np.zeros((2, count))
+        self._goal_opening, self._travel_z, self._width = np.zeros((3, count))
         self._block, self._step, self._max_steps = np.zeros((3, count), np.int64)
 
     def workspace(self, run: int, block: int) -> Workspace:
         """What a script plans from: the run's table as it is perceived now."""
         world = self.world
         poses, hand = self.poses[run].copy(), world.now.hand[run].copy()
-        return Workspace(world.scenes[run], world.robots[run], poses, hand, block)
+        opening = float(world.now.opening[run])
+        return Workspace(world.scenes[run], world.robots[run], poses, hand, block, opening)
 
     def observe(self, runs: Indices, calibrated: bool = False) -> Observation:
         """What the calls of `runs` see now; or, if `calibrated`, would see on a flawless arm."""
@@ -108,9 +109,11 @@ class Rollout:
             travel_z=self._travel_z[runs],
             stroke=self._stroke[runs],
             block=self.poses[runs, block],
-            size=now.sizes[runs, block],
+            size=np.where(self._width[runs] > 0, self._width[runs], now.sizes[runs, block]),
             poses=self.poses[runs],
             sizes=now.sizes[runs],
+            extents=now.extents[runs],
+            kinds=now.kinds[runs],
             step=self._step[runs],
             runs=runs.copy(),
             rngs=self._rngs[runs].tolist(),
@@ -173,7 +176,7 @@ class Rollout:
         self._start[run], self._goal[run] = self.world.now.hand[run], goal.pose
         self._goal_opening[run], self._travel_z[run] = goal.opening, goal.travel_z
         self._block[run], self._step[run], self._max_steps[run] = goal.block, 0, call.max_steps
-        self._carried[run], self._grasp[run] = goal.carried, 0.0
+        self._carried[run], self._grasp[run], self._width[run] = goal.carried, 0.0, goal.width
         self._stroke[run], self._calibrated[run] = goal.stroke, call.calibrated
 
     def _as_reported(self, seen: Observation) -> Observation:
@@ -221,6 +224,8 @@ class Rollout:
             noise=cameras.noise[runs],
             confusion=cameras.confusion[runs],
             sizes=now.sizes[runs],
+            extents=now.extents[runs],
+            kinds=now.kinds[runs],
             hand=now.hand[runs],
             opening=now.opening[runs],
             grip=now.grip[runs],

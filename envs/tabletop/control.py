@@ -13,6 +13,7 @@ MAX_MOVE = 0.04  # metres along each axis, in one action
 MAX_TURN = 0.3  # radians in one action
 ACTION_SIZE = 5  # dx, dy, dz and dyaw from the measured hand pose, then the opening in metres
 GRAVITY = 9.81
+HIGHEST_PINCH = 0.0135  # above a thin block's bottom, the fingertips still reach it
 
 
 class Readings(NamedTuple):
@@ -25,6 +26,8 @@ class Readings(NamedTuple):
     held: Indices  # (runs,) the object that the fingers squeeze, or -1
     poses: Array  # (runs, objects, 4)
     sizes: Array  # (runs, objects)
+    extents: Array  # (runs, objects, 3), as `SceneObject.extents`
+    kinds: Indices  # (runs, objects) into `ALL_KINDS`
     masses: Array  # (runs, objects)
     motion: Array  # (runs,) speed of the fastest block's corner, m/s
 
@@ -67,7 +70,9 @@ def command(
             for other in range(count):
                 torque += batch.inertia[sim, chain.inertia[j, other]] * acceleration[other]
             batch.ctrl[sim, chain.servos[j]] = angles[j] + torque / chain.stiffness[j]
-        batch.ctrl[sim, chain.gripper] = interpolate(actions[row, 4], chain.strokes[0], chain.strokes[1])
+        batch.ctrl[sim, chain.gripper] = interpolate(
+            actions[row, 4], chain.strokes[0], chain.strokes[1]
+        )
 
 
 @jit
@@ -94,7 +99,7 @@ def measure(chain: Chain, batch: Sims, sims: Indices, runs: Indices, now: Readin
             _read_pose(qpos[sim, qpos.shape[1] - 7 * (count - slot) :], pose)
             speed = _corner_speed(qvel[sim, qvel.shape[1] - 6 * (count - slot) :], size)
             now.motion[run] = max(now.motion[run], speed)
-            if _is_squeezed(pose, size, now.hand[run], opening, grip):
+            if _is_squeezed(pose, now.extents[run, block], now.hand[run], opening, grip):
                 now.held[run] = block
 
 
@@ -115,9 +120,13 @@ def _corner_speed(velocity: Array, size: float) -> float:
 
 
 @jit_inner
-def _is_squeezed(pose: Array, size: float, hand: Array, opening: float, grip: float) -> bool:
-    turn = pose[3] - hand[3]
-    width = size * (abs(math.cos(turn)) + abs(math.sin(turn)))
-    between = math.hypot(pose[0] - hand[0], pose[1] - hand[1]) < size / 2
-    level = abs(pose[2] - hand[2]) < size / 2 + 0.004
-    return between and level and grip < opening - 0.002 and 0.6 * size < opening < width + 0.003
+def _is_squeezed(pose: Array, extents: Array, hand: Array, opening: float, grip: float) -> bool:
+    if grip >= opening - 0.002:
+        return False
+    turn, dx, dy = pose[3] - hand[3], pose[0] - hand[0], pose[1] - hand[1]
+    width = extents[0] * abs(math.sin(turn)) + extents[1] * abs(math.cos(turn))
+    short, long = min(extents[0], extents[1]), max(extents[0], extents[1])
+    cos, sin = math.cos(hand[3]), math.sin(hand[3])
+    between = math.hypot((cos * dx + sin * dy) * short / long, cos * dy - sin * dx) < short / 2
+    level = -0.004 < hand[2] - pose[2] + extents[2] / 2 < max(extents[2] + 0.004, HIGHEST_PINCH)
+    return between and level and 0.6 * short < opening < width + 0.003

@@ -71,10 +71,15 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
         )
     across = across / stroke
     sides = [at_tips[travel @ across * sign > 0] for sign in (1, -1)]
-    spans = (clouds[:, sides[0]] @ across).mean(axis=1) - (clouds[:, sides[1]] @ across).mean(axis=1)
+    spans = (clouds[:, sides[0]] @ across).mean(axis=1) - (clouds[:, sides[1]] @ across).mean(
+        axis=1
+    )
     if abs(spans[0]) > abs(spans[-1]):  # the lowest control opens it
         controls, stops, clouds, sides = controls[::-1], stops[::-1], clouds[::-1], sides[::-1]
-    pads = [side[(sign * clouds[0, side] @ across).argmin()] for side, sign in zip(sides, (1, -1), strict=True)]
+    pads = [
+        side[(sign * clouds[0, side] @ across).argmin()]
+        for side, sign in zip(sides, (1, -1), strict=True)
+    ]
     gaps = ((clouds[:, pads[0]] - clouds[:, pads[1]]) @ across).round(4) + 0.0
     middle = sum(clouds[0, side].max(axis=0) + clouds[0, side].min(axis=0) for side in sides) / 4
     origin = middle + (depth - FINGERTIPS - middle @ down) * down
@@ -173,5 +178,7 @@ def _linkage(
                 raise ValueError(f"gripper: {model.joint(joint).name!r} is no slide and no hinge")
             at = model.jnt_qposadr[joint]
             anchor = ((data.xanchor[joint] - data.xpos[palm]) @ turn - origin) @ axes
-            rows.append([side, at, slides, model.qpos0[at], *data.xaxis[joint] @ turn @ axes, *anchor])
+            rows.append(
+                [side, at, slides, model.qpos0[at], *data.xaxis[joint] @ turn @ axes, *anchor]
+            )
     return np.array(rows, float).round(9)

@@ -96,7 +96,13 @@ def solve(chain: Chain, angles: Array, pose: Array, iterations: int) -> float:
 @jit
 def can_reach(chain: Chain, pose: Array) -> bool:
     """Whether the hand gets to `pose`, to a millimetre, along a straight line from home."""
-    angles, waypoint, stages = chain.home.copy(), np.empty(4), 8
+    return reach_angles(chain, pose, chain.home.copy())
+
+
+@jit
+def reach_angles(chain: Chain, pose: Array, angles: Array) -> bool:
+    """As `can_reach`, and moves `angles` from home to where that leaves them."""
+    waypoint, stages = np.empty(4), 8
     for stage in range(1, stages + 1):
         for k in range(4):
             start = chain.hand[k] if k < 3 else 0.0

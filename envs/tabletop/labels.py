@@ -8,7 +8,7 @@ import re
 import unicodedata
 
 from ...errors import closest, suggest
-from .scene import COLORS, KINDS, Kind
+from .scene import ALL_KINDS, COLORS, SHAPES, Kind, Shape
 
 MAX_LENGTH = 3.0  # metres; a number beyond it is in another unit
 MAX_SIZE = 1.0
@@ -37,9 +37,26 @@ def clean_name(text: str) -> str:
 
 def clean_kind(text: str) -> Kind:
     kind = _KIND_SYNONYMS.get(keyword(text), keyword(text))
-    if kind not in KINDS:
-        raise ValueError(f"unknown kind {text[:40]!r}; {suggest(kind, KINDS)}")
+    if kind == "cylinder":
+        raise ValueError(
+            "a cylinder is of the kind 'block' or 'obstacle', with the shape 'cylinder'"
+        )
+    if kind not in ALL_KINDS:
+        raise ValueError(f"unknown kind {text[:40]!r}; {suggest(kind, ALL_KINDS)}")
     return kind
+
+
+def clean_shape(text: str) -> Shape:
+    shape = "box" if keyword(text) in ("cube", "cuboid") else keyword(text)
+    if shape not in SHAPES:
+        raise ValueError(f"unknown shape {text[:40]!r}; {suggest(shape, SHAPES)}")
+    return shape
+
+
+def clean_tag(text: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,40}", tag := keyword(text)):
+        raise ValueError(f"a tag is one word, not {text[:40]!r}")
+    return tag
 
 
 def clean_color(text: str) -> str:

@@ -115,7 +115,9 @@ def _lags_rightly(model: mujoco.MjModel, actuator: int, dof: int) -> bool:
         model.actuator_gainprm[actuator, 0],
         -model.actuator_biasprm[actuator, :3],
     )
-    plain = is_servo(model, actuator) and gain == stiffness and model.actuator_gear[actuator, 0] == 1
+    plain = (
+        is_servo(model, actuator) and gain == stiffness and model.actuator_gear[actuator, 0] == 1
+    )
     return plain and abs((damping + model.dof_damping[dof]) / stiffness / LAG - 1) < 0.02
 
 
@@ -161,6 +163,8 @@ def _strip(spec: mujoco.MjSpec, root: int, model: mujoco.MjModel) -> None:
         spec.delete(element)
     for body in props:
         spec.delete(body)
+    base = spec.worldbody.first_body()
+    base.name = base.name or "arm/base"
 
 
 def _mount(spec: mujoco.MjSpec, model: mujoco.MjModel, parts: RobotFile, folder: Path) -> RobotFile:

@@ -10,6 +10,7 @@ from .scene import BIN_WALL_HEIGHT, BIN_WALL_THICKNESS, Scene, SceneObject
 
 BLOCK_DENSITY = 700.0  # kg/m³
 CONTACT_SOLREF = (0.01, 1.0)  # stiffer than MuJoCo's default, in which towers lean
+_LARGEST_FORCE = 2  # how a contact sensor chooses among its contacts
 
 
 def robot_of(scene: Scene) -> Robot:
@@ -20,7 +21,10 @@ def robot_of(scene: Scene) -> Robot:
 
 
 def mass_of(block: SceneObject) -> float:
-    return BLOCK_DENSITY * block.size**3 if block.mass is None else block.mass
+    if block.mass is not None:
+        return block.mass
+    volume = math.prod(block.sides) if block.sides else block.size**3
+    return BLOCK_DENSITY * volume * (math.pi / 4 if block.is_round else 1)
 
 
 def bin_walls(box: SceneObject) -> list[tuple[float, float, float, float, float]]:
@@ -43,6 +47,8 @@ def scene_spec(scene: Scene, drawn: bool = False) -> mujoco.MjSpec:
             _add_block(spec, f"object{index}", thing)
         elif thing.kind == "bin":
             _add_bin(spec, f"object{index}", thing)
+        elif thing.kind == "obstacle":
+            _add_obstacle(spec, f"object{index}", thing)
     return spec
 
 
@@ -62,12 +68,34 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
 def _add_block(spec: mujoco.MjSpec, name: str, block: SceneObject) -> None:
     body = spec.worldbody.add_body(pos=block.position, quat=yaw_quaternion(block.yaw))
     body.add_freejoint()
-    geom = body.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_BOX, size=[block.size / 2] * 3)
-    geom.mass, geom.solref = mass_of(block), CONTACT_SOLREF
-    if block.friction is not None:
+    _add_solid(body, name, block).mass = mass_of(block)
+
+
+def _add_obstacle(spec: mujoco.MjSpec, name: str, obstacle: SceneObject) -> None:
+    """With a sensor whose three numbers are the largest force of the arm on it."""
+    geom = _add_solid(spec.worldbody, name, obstacle)
+    geom.pos, geom.quat = obstacle.position, yaw_quaternion(obstacle.yaw)
+    spec.add_sensor(
+        type=mujoco.mjtSensor.mjSENS_CONTACT,
+        objtype=mujoco.mjtObj.mjOBJ_GEOM,
+        objname=name,
+        reftype=mujoco.mjtObj.mjOBJ_XBODY,
+        refname=spec.worldbody.first_body().name,
+        intprm=(1 << mujoco.mjtConDataField.mjCONDATA_FORCE.value, _LARGEST_FORCE, 1),
+    )
+
+
+def _add_solid(body: mujoco.MjsBody, name: str, solid: SceneObject) -> mujoco.MjsGeom:
+    x, y, z = (extent / 2 for extent in solid.extents)
+    geom = body.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_BOX, size=(x, y, z))
+    if solid.is_round:
+        geom.type, geom.size = mujoco.mjtGeom.mjGEOM_CYLINDER, (x, z, 0)
+    geom.solref = CONTACT_SOLREF
+    if solid.friction is not None:
         # Without priority, the table's and the fingertips' own friction would win.
-        geom.priority, geom.condim, geom.friction[0] = 2, 4, block.friction
+        geom.priority, geom.condim, geom.friction[0] = 2, 4, solid.friction
         geom.solimp[:2] = 0.95, 0.99
+    return geom
 
 
 def _add_bin(spec: mujoco.MjSpec, name: str, box: SceneObject) -> None:

@@ -38,7 +38,7 @@ def display_model(scene: Scene) -> mujoco.MjModel:
     quality = spec.visual.quality  # with no GPU, MuJoCo's defaults take twice as long to draw
     quality.numslices, quality.numstacks, quality.numquads, quality.shadowsize = 16, 6, 1, 2048
     for index, thing in enumerate(scene.objects):
-        if thing.kind != "block":
+        if not thing.is_solid:
             spec.worldbody.add_geom(
                 name=f"object{index}",
                 type=mujoco.mjtGeom.mjGEOM_BOX,

@@ -36,12 +36,18 @@ class Robot:
     # y for each metre of opening. The fingers are closed.
     hand_boxes: Array
     wrist_boxes: Array  # the same, (parts, 5), for the arm behind it, which turns with the base
+    _gripper: Gripper
     _drawn: mujoco.MjSpec
     _solid: mujoco.MjSpec
 
     def spec(self, drawn: bool = False) -> mujoco.MjSpec:
         """A copy of the arm's description, to add a scene to; if `drawn`, with its visual parts."""
         return (self._drawn if drawn else self._solid).copy()
+
+    def qpos_at(self, opening: float) -> Array:
+        """Of the arm's model, with the fingers about so far apart."""
+        share = np.interp(opening, self.chain.strokes[0, [0, -1]], (0, 1))
+        return self._gripper.closed + share * (self._gripper.opened - self._gripper.closed)
 
     @property
     def max_opening(self) -> float:
@@ -104,6 +110,7 @@ def _measure(spec: mujoco.MjSpec, parts: RobotFile, hint: Array | None) -> Robot
         payload=parts.payload,
         hand_boxes=_hand_boxes(home, chain, gripper),
         wrist_boxes=_wrist_boxes(home, chain, gripper.palm),
+        _gripper=gripper,
         _drawn=spec,
         _solid=solid,
     )
@@ -143,7 +150,9 @@ def _home(
         return sum(can_reach(chain, pose) for pose in poses), round(height, 1)
 
     if (off := np.hypot(*posed(model, model.qpos0).xanchor[joints[0], :2])) > BASE_TOLERANCE:
-        raise ValueError(f"the arm's first joint is {off:.2f} m from the origin; move its base there")
+        raise ValueError(
+            f"the arm's first joint is {off:.2f} m from the origin; move its base there"
+        )
     if hint is not None and is_at_home(given := at(hint), gripper):
         return given
     if not (found := [*map(at, postures(model, joints, gripper, hint))]):
@@ -164,7 +173,9 @@ def _chain(home: mujoco.MjData, joints: list[int], gripper: Gripper) -> Chain:
         axes=home.xaxis[joints],
         anchors=home.xanchor[joints],
         home=home.qpos[model.jnt_qposadr[joints]],
-        limits=np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.inf, np.inf]),
+        limits=np.where(
+            model.jnt_limited[joints, None], model.jnt_range[joints], [-np.inf, np.inf]
+        ),
         stiffness=np.zeros(0),
         lag=np.zeros(0),
         hand=hand_frame(home, gripper)[0],

@@ -1,13 +1,17 @@
 """A scene: what stands where on the table. Metres; table top at z = 0; arm base at the origin."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
-Kind = Literal["block", "bin", "pad"]
+Kind = Literal["block", "bin", "pad", "obstacle"]
+Shape = Literal["box", "cylinder"]
 Point = tuple[float, float, float]
 
-KINDS: tuple[Kind, ...] = ("block", "bin", "pad")
+KINDS: tuple[Kind, ...] = ("block", "bin", "pad")  # those that the language has lists of
+ALL_KINDS: tuple[Kind, ...] = (*KINDS, "obstacle")
+SHAPES: tuple[Shape, ...] = ("box", "cylinder")
 # The colors that are words of the language. A scene may use others; a program quotes those.
 COLORS = (
     *("red", "green", "blue", "yellow", "orange", "purple"),
@@ -19,12 +23,12 @@ WORK_AREA = ((0.32, 0.68), (-0.33, 0.33))  # x and y ranges of objects' centres
 MAX_OBJECTS = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SceneObject:
-    """A cube, an open square bin or a flat square mark.
+    """A block, an open square bin, a flat square mark, or an obstacle, which nothing moves.
 
-    `size` is a block's or a pad's edge, or a bin's inner edge. `position` is a block's centre, or
-    the middle of a bin's floor or of a pad.
+    `size` is a cube's or a pad's edge, a bin's inner edge, or the longest of `sides`, which `sized`
+    sets. `position` is a block's or an obstacle's centre, or the middle of a bin's floor or a pad.
     """
 
     name: str
@@ -35,6 +39,54 @@ class SceneObject:
     yaw: float = 0.0  # radians
     mass: float | None = None  # kg; None takes the default density
     friction: float | None = None
+    shape: Shape = "box"  # a cylinder stands upright
+    sides: Point | None = None  # the lengths along its own x, y and z, unless it is a cube
+    tags: tuple[str, ...] = ()  # the user's own labels, for their attributes to read
+
+    def __repr__(self) -> str:
+        # A run's random numbers are seeded from this, so what a plain cube shows must not change.
+        shown = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in fields(self)
+            if field.name not in ("shape", "sides", "tags")
+            or getattr(self, field.name) != field.default
+        )
+        return f"SceneObject({', '.join(shown)})"
+
+    def sized(self, size: float | Sequence[float], shape: Shape = "box") -> "SceneObject":
+        """As a cube of this edge, a box of (x, y, z), or a cylinder of (diameter, height)."""
+        lengths = tuple(size) if isinstance(size, Sequence) else (size,) * (2 + (shape == "box"))
+        if len(lengths) != 2 + (shape == "box"):
+            form = "[x, y, z], or one edge" if shape == "box" else "[diameter, height]"
+            raise ValueError(f"a {shape}'s size is {form}")
+        sides = lengths[0], lengths[-2], lengths[-1]
+        is_cube = shape == "box" and min(sides) == max(sides)
+        return replace(self, size=max(sides), shape=shape, sides=None if is_cube else sides)
+
+    @property
+    def extents(self) -> Point:
+        """Its lengths along its own x, y and z. A bin's are those of its inside."""
+        height = {"bin": BIN_WALL_HEIGHT, "pad": 0.0}.get(self.kind, self.size)
+        return self.sides or (self.size, self.size, height)
+
+    @property
+    def height(self) -> float:
+        return self.extents[2]
+
+    @property
+    def is_solid(self) -> bool:
+        return self.kind in ("block", "obstacle")
+
+    @property
+    def is_round(self) -> bool:
+        return self.shape == "cylinder"
+
+    def beyond(self, x: float, y: float) -> float:
+        """How far a point of the table is outside its outline; negative if it is within."""
+        (u, v), (length, width, _) = self.local(x, y), self.extents
+        if self.is_round:
+            return math.hypot(u, v) - length / 2
+        return max(abs(u) - length / 2, abs(v) - width / 2)
 
     def local(self, x: float, y: float) -> tuple[float, float]:
         """A point of the table, in the object's own frame."""
@@ -80,7 +132,7 @@ class Shove:
 @dataclass(frozen=True)
 class Scene:
     objects: tuple[SceneObject, ...]
-    robot: str = "panda"
+    robot: str = "panda"  # an arm that ships, or the path of an arm's TOML file
     source: str = "scene"  # the file that it came from, for messages
     arm: Arm = Arm()
     camera: Camera = Camera()

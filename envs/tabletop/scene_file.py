@@ -1,19 +1,20 @@
 """Scenes as TOML files."""
 
-import json
 import math
 import re
 import tomllib
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
-from pydantic_core import ErrorDetails
 
 from ...errors import InputError, suggest
 from ...files import StrPath, read_text, write_text
 from . import labels
 from .layout import layout_problem
-from .scene import MAX_OBJECTS, Arm, Camera, Kind, Scene, SceneObject, Shove
+from .scene import MAX_OBJECTS, Arm, Camera, Kind, Scene, SceneObject, Shape, Shove
+from .toml_tables import describe, lower_case_keys, toml_value
 
 SCENE_VERSION = 1
 MAX_SCENE_BYTES = 1_000_000
@@ -30,23 +31,24 @@ def _in_radians(yaw: float) -> float:
     return yaw
 
 
-def _lower_case_keys(table: Any) -> Any:
-    if not isinstance(table, dict):
-        return table
-    lowered = {labels.keyword(key).replace("colour", "color"): v for key, v in table.items()}
-    if len(lowered) < len(table):
-        raise ValueError("a key is given twice, spelt in two ways")
-    return lowered
+def _clean_size(size: Any) -> float | tuple[float, ...]:
+    lengths = size if isinstance(size, list) else [size]
+    if not all(type(length) in (int, float) for length in lengths):
+        raise ValueError(f"expected a number, or a list of numbers, not {repr(size)[:60]}")
+    clean = tuple(labels.clean_size(float(length)) for length in lengths)
+    return clean if isinstance(size, list) else clean[0]
 
 
 class _Object(BaseModel, extra="forbid"):
     kind: Annotated[Kind, BeforeValidator(lambda text: labels.clean_kind(str(text)))]
     color: Annotated[str, AfterValidator(labels.clean_color)]
-    size: Annotated[_Number, AfterValidator(labels.clean_size)]
+    shape: Annotated[Shape, BeforeValidator(lambda text: labels.clean_shape(str(text)))] = "box"
+    size: Annotated[float | tuple[float, ...], BeforeValidator(_clean_size)]
     position: tuple[_Coordinate, _Coordinate, _Coordinate]
     yaw: Annotated[_Number, AfterValidator(_in_radians)] = 0.0
     mass: Annotated[_Number, Field(ge=0.0001, le=1000)] | None = None
     friction: Annotated[_Number, Field(ge=0, le=100)] | None = None
+    tags: tuple[Annotated[str, AfterValidator(labels.clean_tag)], ...] = ()
 
 
 class _Arm(BaseModel, extra="forbid"):
@@ -72,45 +74,52 @@ class _Shove(BaseModel, extra="forbid"):
 
 class _Scene(BaseModel, extra="forbid"):
     version: Literal[1] = SCENE_VERSION
-    robot: Annotated[str, AfterValidator(labels.keyword)] = "panda"
-    arm: Annotated[_Arm, BeforeValidator(_lower_case_keys)] = _Arm()
-    camera: Annotated[_Camera, BeforeValidator(_lower_case_keys)] = _Camera()
-    shoves: list[Annotated[_Shove, BeforeValidator(_lower_case_keys)]] = []
-    objects: dict[str, Annotated[_Object, BeforeValidator(_lower_case_keys)]]
+    robot: str = "panda"
+    arm: Annotated[_Arm, BeforeValidator(lower_case_keys)] = _Arm()
+    camera: Annotated[_Camera, BeforeValidator(lower_case_keys)] = _Camera()
+    shoves: list[Annotated[_Shove, BeforeValidator(lower_case_keys)]] = []
+    objects: dict[str, Annotated[_Object, BeforeValidator(lower_case_keys)]]
 
 
 _TABLES: dict[str, type[BaseModel]] = {
+    "": _Scene,
     "arm": _Arm,
     "camera": _Camera,
     "shoves": _Shove,
     "objects": _Object,
 }
-_HEADINGS = {"arm": "[arm]", "camera": "[camera]", "shoves": "[[shoves]]"}
 
 
 def read_scene(path: StrPath) -> Scene:
-    text = read_text(path, MAX_SCENE_BYTES)
+    return parse_scene(read_text(path, MAX_SCENE_BYTES), str(path), Path(path).parent)
+
+
+def parse_scene(text: str, source: str = "scene", folder: StrPath | None = None) -> Scene:
+    """The path of a user's arm is relative to `folder`, or else to the working one."""
     try:
         table = tomllib.loads(text)
         if not table:
             raise ValueError("the file is empty; a scene needs an [objects.NAME] table or more")
-        return _scene(_Scene.model_validate(_lower_case_keys(table)), str(path))
+        return _scene(_Scene.model_validate(lower_case_keys(table)), source, Path(folder or ""))
     except ValidationError as error:
-        # A misspelt key is also a missing one; the misspelling says more.
-        first = min(
-            error.errors(), key=lambda e: (e["loc"] != ("version",), e["type"] == "missing")
-        )
-        raise InputError(f"{path}: {_describe(first)}") from None
+        raise InputError(f"{source}: {describe(error, _TABLES, 'scenes')}") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: this is not valid TOML: {error}{_quote(text, error)}") from None
+        raise InputError(
+            f"{source}: this is not valid TOML: {error}{_quote(text, error)}"
+        ) from None
     except RecursionError:
-        raise InputError(f"{path}: brackets are nested too deeply") from None
+        raise InputError(f"{source}: brackets are nested too deeply") from None
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
 
 
 def write_scene(scene: Scene, path: StrPath) -> None:
-    lines = [f"version = {SCENE_VERSION}", f"robot = {_toml(scene.robot)}"]
+    write_text(path, scene_text(scene))
+
+
+def scene_text(scene: Scene) -> str:
+    """From which `parse_scene` gives the scene back exactly."""
+    lines = [f"version = {SCENE_VERSION}", f"robot = {toml_value(scene.robot)}"]
     for name, part in (("arm", scene.arm), ("camera", scene.camera)):
         if changes := _changed_keys(part, _TABLES[name]):
             lines += ["", f"[{name}]", *changes]
@@ -118,29 +127,26 @@ def write_scene(scene: Scene, path: StrPath) -> None:
         lines += ["", "[[shoves]]", *_changed_keys(shove, _Shove)]
     for thing in scene.objects:
         bare = re.fullmatch(r"[A-Za-z0-9_-]+", thing.name)
-        lines += ["", f"[objects.{thing.name if bare else _toml(thing.name)}]"]
-        lines += _changed_keys(thing, _Object)
-    write_text(path, "\n".join(lines) + "\n")
+        lines += ["", f"[objects.{thing.name if bare else toml_value(thing.name)}]"]
+        size = thing.extents[thing.is_round :] if thing.sides else thing.size
+        lines += _changed_keys(replace(thing, size=size), _Object)
+    return "\n".join(lines) + "\n"
 
 
 def _changed_keys(thing: object, table: type[BaseModel]) -> list[str]:
     return [
-        f"{key} = {_toml(getattr(thing, key))}"
+        f"{key} = {toml_value(getattr(thing, key))}"
         for key, field in table.model_fields.items()
         if getattr(thing, key) != field.default
     ]
 
 
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _scene(model: _Scene, source: str) -> Scene:
+def _scene(model: _Scene, source: str, folder: Path) -> Scene:
     if not 0 < len(model.objects) <= MAX_OBJECTS:
         raise ValueError(f"a scene has 1 to {MAX_OBJECTS} objects, not {len(model.objects)}")
     objects: dict[str, SceneObject] = {}
     for key, fields in model.objects.items():
-        thing = SceneObject(labels.clean_name(key), **fields.model_dump())
+        thing = _object(labels.clean_name(key), fields)
         if (other := objects.setdefault(thing.name.casefold(), thing)) is not thing:
             raise ValueError(f"the names {other.name!r} and {key!r} are too alike; rename one")
     if problem := layout_problem([*objects.values()]):
@@ -153,33 +159,23 @@ def _scene(model: _Scene, source: str) -> Scene:
             )
     arm, camera = Arm(**model.arm.model_dump()), Camera(**model.camera.model_dump())
     shoves = tuple(Shove(**shove.model_dump()) for shove in model.shoves)
-    return Scene(tuple(objects.values()), model.robot, source, arm, camera, shoves)
+    return Scene(tuple(objects.values()), _robot(model.robot, folder), source, arm, camera, shoves)
 
 
-def _describe(error: ErrorDetails) -> str:
-    *table, key = keys = [str(part) for part in error["loc"] if isinstance(part, str)]
-    within = f"{'.'.join(table)}: " if table else ""
-    place = ".".join(keys)
-    if keys == ["version"]:
-        return f"this armlet reads version {SCENE_VERSION} of scenes, not {error['input']!r}"
-    if error["type"] == "extra_forbidden":
-        known = (_TABLES[table[0]] if table else _Scene).model_fields
-        return f"{within}unknown key {key!r}; {suggest(key, known)}"
-    if error["type"] == "value_error":
-        return f"{place}: {error.get('ctx', {})['error']}"
-    if error["type"] == "missing" and error["loc"][-1] == key:
-        return f"{within}the key {key!r} is missing"
-    given = repr(error["input"])[:60]
-    if key in ("position", "offset", "velocity") and error["type"] in (
-        "missing",
-        "too_long",
-        "tuple_type",
-    ):
-        return f"{place}: expected [x, y, z], not {given}"
-    if error["type"] in ("model_type", "dict_type", "list_type"):
-        example = _HEADINGS.get(keys[0], "[objects.NAME]")
-        return f"{place}: expected a table such as {example}, not {given}"
-    return f"{place}: {error['msg'].lower()}, not {given}"
+def _object(name: str, fields: _Object) -> SceneObject:
+    thing = SceneObject(name, **fields.model_dump() | {"size": 0.0})
+    if not thing.is_solid and (thing.is_round or isinstance(fields.size, tuple)):
+        raise ValueError(f"objects.{name}: a {thing.kind} is square, and its size is one number")
+    try:
+        return thing.sized(fields.size, fields.shape)
+    except ValueError as error:
+        raise ValueError(f"objects.{name}.size: {error}") from None
+
+
+def _robot(text: str, folder: Path) -> str:
+    if (name := labels.keyword(text)).endswith(".toml"):
+        return str((folder / text.strip()).resolve())
+    return name
 
 
 def _quote(text: str, error: tomllib.TOMLDecodeError) -> str:

@@ -14,7 +14,7 @@ from ...dsl.types import NUMBER, from_cell, symbol_code, to_cell
 from ...dsl.vocabulary import Action, Perception
 from ...errors import JobError
 from . import twin_rules as rules
-from .scene import KINDS, Scene
+from .scene import ALL_KINDS, Scene
 from .support import HAND, NOTHING, supports
 from .twin_rules import Refusal
 from .vocabulary import TABLE, TABLETOP
@@ -38,7 +38,7 @@ class Twin:
     ) -> None:
         self.scene = scene
         rows = [
-            (KINDS.index(o.kind), symbol_code(o.color), to_cell(o.size, NUMBER), support)
+            (ALL_KINDS.index(o.kind), symbol_code(o.color), to_cell(o.size, NUMBER), support)
             for o, support in zip(
                 scene.objects, supports(scene.objects, positions, held), strict=True
             )

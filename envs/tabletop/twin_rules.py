@@ -13,15 +13,15 @@ from ...dsl import vm
 from ...dsl.bytecode import Event
 from ...dsl.types import ONE
 from ...jit import jit, jit_inner
-from .scene import KINDS
+from .scene import ALL_KINDS
 from .support import HAND
 from .vocabulary import TABLE, TABLETOP
 
 Cells = NDArray[np.int64]
 
 KIND, COLOR, SIZE, SUPPORT = range(4)
-BLOCK, BIN, PAD = (KINDS.index(kind) for kind in ("block", "bin", "pad"))
-SURFACE = len(KINDS)  # the table's kind
+BLOCK, BIN, PAD, OBSTACLE = map(ALL_KINDS.index, ("block", "bin", "pad", "obstacle"))
+SURFACE = len(ALL_KINDS)  # the table's kind
 
 _PICK, _PLACE, _PUSH, _REACH = (TABLETOP.index[w] for w in ("pick", "place", "push", "reach"))
 _BLOCKS, _BINS, _PADS, _OBJECTS = (TABLETOP.index[w] for w in ("blocks", "bins", "pads", "objects"))
@@ -114,7 +114,7 @@ def list_members(state: Cells, word: int, members: Cells) -> int:
     kind = BLOCK if word == _BLOCKS else BIN if word == _BINS else PAD
     length = 0
     for index in range(len(state) - 1):
-        if word == _OBJECTS or state[index, KIND] == kind:
+        if state[index, KIND] != OBSTACLE if word == _OBJECTS else state[index, KIND] == kind:
             hole, level = length, _descend(state, index)[1]
             while level > 0 and hole > 0:
                 if _descend(state, members[hole - 1])[1] >= level:

@@ -59,7 +59,7 @@ TABLETOP = Vocabulary(
         Perception("pads", (), a_list("pad"), "all pads", fixed=True),
         Perception("objects", (), a_list(*KINDS), "all blocks, bins and pads", fixed=True),
         Perception("color", (_THING,), COLOR, "x.color: its color", fixed=True),
-        Perception("size", (_THING,), NUMBER, "x.size: its edge, in metres", fixed=True),
+        Perception("size", (_THING,), NUMBER, "x.size: its longest edge, in metres", fixed=True),
         Perception("level", (_BLOCK,), NUMBER, "x.level: how many blocks are under it"),
         Perception("clear", (_THING,), CONDITION, "x.clear: nothing is on it, or in it"),
         _relation("on", _BLOCK, an_object("block", "pad", "table"), "x rests directly on y"),

@@ -15,7 +15,9 @@ from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, Sims, command, mea
 from .kinematics import Array, Indices
 from .model import build_model, mass_of, robot_of
 from .robot import HOME_KEY
-from .scene import Scene
+from .scene import ALL_KINDS, Kind, Scene
+
+BLOW = 5.0  # N of the arm on an obstacle; less is a graze
 
 _NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
 _POSITION_STAGE = mujoco.mjtStage.mjSTAGE_POS.value  # as far as the mass matrix
@@ -25,7 +27,8 @@ class World:
     """One simulation, or run, for each scene. No run's numbers depend on the others.
 
     `now` holds the true state, and is updated in place. A run whose physics blows up is marked in
-    `diverged`, keeps its last sound readings, and is stepped no further.
+    `diverged`, keeps its last sound readings, and is stepped no further. `struck` is the latest
+    obstacle that each run's arm has hit, or -1.
     """
 
     def __init__(self, scenes: Sequence[Scene], threads: int | None = None) -> None:
@@ -41,11 +44,14 @@ class World:
             held=np.full(count, -1, np.int64),
             poses=np.zeros((count, width, 4)),
             sizes=np.zeros((count, width)),
+            extents=np.zeros((count, width, 3)),
+            kinds=np.zeros((count, width), np.int64),
             masses=np.zeros((count, width)),
             motion=np.zeros(count),
         )
         self.steps = np.zeros(count, np.int64)
         self.diverged = np.zeros(count, bool)
+        self.struck = np.full(count, -1, np.int64)
         self.arm_errors = ArmErrors(count)
         self._all = np.arange(count)
         self._shoved = np.zeros(count, bool)
@@ -78,6 +84,7 @@ class World:
             self._shove(run)
         for group, rows, sims in self._split(runs):
             self.diverged[runs[rows]] = group.step(sims, runs[rows], actions[rows], self.now)
+            group.note_blows(sims, runs[rows], self.struck)
         self.steps[runs] += 1
 
     def reset(self, runs: ArrayLike | None = None, scenes: Sequence[Scene] = ()) -> None:
@@ -95,7 +102,9 @@ class World:
             for index, thing in enumerate(self.scenes[run].objects):
                 self.now.poses[run, index] = (*thing.position, thing.yaw)
                 self.now.sizes[run, index], self.now.masses[run, index] = thing.size, mass_of(thing)
-        self.steps[runs], self.diverged[runs] = 0, False
+                self.now.extents[run, index] = thing.extents
+                self.now.kinds[run, index] = ALL_KINDS.index(thing.kind)
+        self.steps[runs], self.diverged[runs], self.struck[runs] = 0, False, -1
         self._shoved[runs] = [bool(self.scenes[run].shoves) for run in runs]
         for group, rows, sims in self._split(runs):
             if scenes:
@@ -122,7 +131,7 @@ class World:
         self.arm_errors.restore(run, pending)
         group.measure(np.array([sim]), np.array([run]), self.now)
         self.steps[run] = round(group.batch.time[sim] / CONTROL_PERIOD_S)
-        self.diverged[run] = False
+        self.diverged[run], self.struck[run] = False, -1
 
     def qpos(self, run: int) -> Array:
         """A live view of a run's joint positions: the arm's, then seven for each block."""
@@ -131,7 +140,7 @@ class World:
 
     def _shove(self, run: int) -> None:
         scene, (group, sim) = self.scenes[run], self._locate(run)
-        blocks = _blocks(scene)
+        blocks = _of_kind(scene, "block")
         velocities = group.views.qvel[sim, -6 * len(blocks) :].reshape(-1, 6)
         for shove in scene.shoves:
             if round(shove.time / CONTROL_PERIOD_S) == self.steps[run]:
@@ -164,13 +173,16 @@ class _Group:
         self.batch = Batch(self.models[0], len(scenes), min(threads, len(scenes)), persistent=True)
         self.batch.set_models(self.models)
         qpos, qvel, ctrl, inertia = map(self.batch.bind, ("qpos", "qvel", "ctrl", "M"))
-        blocks = np.array([_blocks(scene) for scene in scenes], np.int64)
+        blocks = np.array([_of_kind(scene, "block") for scene in scenes], np.int64)
         self.views = Sims(qpos, qvel, ctrl, inertia, blocks)
+        self.obstacles = np.array([_of_kind(scene, "obstacle") for scene in scenes], np.int64)
+        self.forces = self.batch.bind("sensordata") if self.obstacles.size else None
         self.substeps = round(CONTROL_PERIOD_S / self.models[0].opt.timestep)
 
     def load(self, sims: Indices, scenes: list[Scene]) -> None:
         for sim, scene in zip(sims, scenes, strict=True):
-            self.models[sim], self.views.blocks[sim] = build_model(scene), _blocks(scene)
+            self.models[sim], self.views.blocks[sim] = build_model(scene), _of_kind(scene, "block")
+            self.obstacles[sim] = _of_kind(scene, "obstacle")
         self.batch.set_models(self.models)
 
     def go_home(self, sims: Indices) -> None:
@@ -191,14 +203,19 @@ class _Group:
         self.measure(sims[~diverged], runs[~diverged], now)
         return diverged
 
+    def note_blows(self, sims: Indices, runs: Indices, struck: Indices) -> None:
+        if self.forces is not None:
+            rows, slots = (self.forces[sims, ::3] > BLOW).nonzero()
+            struck[runs[rows]] = self.obstacles[sims[rows], slots]
+
     def measure(self, sims: Indices, runs: Indices, now: Readings) -> None:
         measure(self.robot.chain, self.views, sims, runs, now)
 
 
-def _blocks(scene: Scene) -> list[int]:
-    return [index for index, thing in enumerate(scene.objects) if thing.kind == "block"]
+def _of_kind(scene: Scene, kind: Kind) -> list[int]:
+    return [index for index, thing in enumerate(scene.objects) if thing.kind == kind]
 
 
-def _layout(scene: Scene) -> tuple[str, int, int]:
+def _layout(scene: Scene) -> tuple[str, int, int, int]:
     kinds = [thing.kind for thing in scene.objects]
-    return scene.robot, kinds.count("block"), kinds.count("bin")
+    return scene.robot, kinds.count("block"), kinds.count("bin"), kinds.count("obstacle")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...envs.tabletop.cameras import YAW_LEVER
 from ...envs.tabletop.kinematics import Array, Indices
-from ...envs.tabletop.scene import Scene
+from ...envs.tabletop.scene import ALL_KINDS, Scene
 from ...envs.tabletop.support import NOTHING
 from ...weights import Weights
 from ..inference import assembling, forward, layers_of, sized
@@ -37,6 +37,8 @@ class LearnedPerception:
         if starting.any():
             tracks[:, starting] = np.array(tracking.first_tracks(frame))[:, starting]
             self._palettes[runs[starting]], self._votes[runs[starting]] = 0, 0
+        fixed = detections.kinds == ALL_KINDS.index("obstacle")
+        tracks[0, fixed] = frame.pose[fixed]
         self._tracks[:, runs] = tracks
         self._fingers[runs] = np.column_stack([detections.opening, detections.grip])
         self._count_colors(detections)
@@ -83,11 +85,15 @@ class LearnedPerception:
 
 def sighting(detections: Detections) -> Sighting:
     """With the axes (runs, objects, ...)."""
+    extents, turn = detections.extents, detections.poses[..., 3] - detections.hand[:, None, 3]
+    width = np.where(np.abs(np.sin(turn)) > np.abs(np.cos(turn)), extents[..., 0], extents[..., 1])
+    is_block = detections.kinds == ALL_KINDS.index("block")
     return Sighting(
         pose=tracking.in_metres(detections.poses),
         seen=detections.seen[..., None] * 1.0,
         noise=detections.noise[:, None, None],
-        size=detections.sizes[..., None],
+        size=width[..., None],
+        height=np.where(is_block, resting.grasped_height(extents), width)[..., None],
         hand=tracking.in_metres(detections.hand)[:, None],
         opening=detections.opening[:, None, None],
         grip=detections.grip[:, None, None],

@@ -37,7 +37,8 @@ class Sighting(NamedTuple):
     pose: Any
     seen: Any  # 1 or 0
     noise: Any
-    size: Any
+    size: Any  # between the fingers, were they around it
+    height: Any
     hand: Any
     opening: Any
     grip: Any
@@ -98,7 +99,7 @@ def _features(tracks: Tracks, frame: Sighting, motion: Any, xp: ModuleType) -> A
         squashed(_lengths(if_carried, xp), 3.0) * 2,
         squashed(_lengths(tracks.drift + DRIFT_RATE * (if_still - tracks.drift), xp), 1.5) * 2,
         squashed(apart[..., :1] - frame.size / 2, 0.015),
-        squashed(apart[..., 1:2] - frame.size / 2, 0.015),
+        squashed(apart[..., 1:2] - frame.height / 2, 0.015),
         squashed(frame.opening - frame.size, 0.004),
         squashed(frame.grip - frame.opening, 0.004),
         squashed(_lengths(motion, xp)[..., :2], 0.005),

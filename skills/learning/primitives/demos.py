@@ -14,7 +14,6 @@ import numpy as np
 from ....envs.tabletop.control import ACTION_SIZE, MAX_MOVE
 from ....envs.tabletop.demo import Demo, HandTrack, Track
 from ....envs.tabletop.kinematics import Array
-from ....envs.tabletop.scene import BIN_WALL_HEIGHT
 from ....errors import InputError
 from ... import encoding
 from ...encoding import UNIT, State
@@ -132,7 +131,7 @@ def _excess(track: HandTrack, frame: int, size: float) -> float:
 
 
 def _top(thing: Track, position: Array) -> float:
-    return {"block": position[2] + thing.size / 2, "bin": BIN_WALL_HEIGHT, "pad": 0.0}[thing.kind]
+    return position[2] + thing.height / 2 if thing.is_solid else thing.height
 
 
 def _rows(work: _Work) -> Rows:
