@@ -8,6 +8,8 @@ from typing import Any
 
 from .errors import ArmletError, InputError
 
+_CALLERS = (__package__, "importlib", "pkgutil")
+
 
 def imported(reference: str) -> Any:
     """The object that `reference` names, which may be in the working folder.
@@ -41,8 +43,11 @@ def described(error: BaseException) -> str:
     """An error that a user's code raised, with the last line of theirs that it passed."""
     if isinstance(error, ArmletError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = str(Path(__file__).parent), "<", sys.prefix, sys.base_prefix
-    theirs = [x for x in frames if not x.filename.startswith(ours) or "examples" in x.filename]
-    where = f" ({theirs[-1].filename}:{theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{where}"
+    places = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _CALLERS
+    ]
+    # Further down is the library that they called.
+    theirs = [f" ({file}:{line})" for file, line in places if file == places[0][0]]
+    return f"{type(error).__name__}: {error}{''.join(theirs[-1:])}"
