@@ -1,0 +1,1 @@
+"""Policies for rewards that training never saw: successor features and forward-backward."""

@@ -1,0 +1,1 @@
+"""The corridor: a robot, a gem, and a row of cells."""

@@ -1,0 +1,1 @@
+"""A grid with walls, read from a text map."""
