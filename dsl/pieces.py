@@ -20,7 +20,7 @@ class Symbol(NamedTuple):
     """A kind of hole. A "block" has a statement, and the "rest" of one may be empty.
 
     A "test" is a condition without `not`, `and` or `or`. For both, `type` is that of the object
-    which the enclosing `where` looks at.
+    which the enclosing `where` looks at. A "block" with a `type` is the action of that name.
     """
 
     role: Role
@@ -81,6 +81,27 @@ def ask_of_any(
 
     related = node(Form.WHERE, slot, make, items, test)
     return node(Form.REDUCE, Reduction.ANY, lambda call: call, related)
+
+
+def where_named(items: Piece, test: Piece, name: str, slot: int) -> Piece:
+    """The list of a `for` loop, with a test of its variable, which goes unsaid where it may."""
+
+    def unsaid(test: s.Expression) -> s.Expression:
+        match test:
+            case s.Binary(left, "and" | "or", right):
+                return replace(test, left=unsaid(left), right=unsaid(right))
+            case s.Binary(left):
+                return replace(test, left=unsaid(left))
+            case s.Not(operand):
+                return s.Not(unsaid(operand))
+            case s.Call(function, (s.Name(subject), *others), dotted=True) if subject == name:
+                return s.Call(function, tuple(others)) if others else function
+        return test
+
+    def make(source: s.Expression, condition: s.Expression) -> s.Selection:
+        return s.Selection(source, condition=unsaid(condition))
+
+    return node(Form.WHERE, slot, make, items, test)
 
 
 def reduced(reduction: Reduction, items: Piece) -> Piece:

@@ -7,6 +7,8 @@ assignments or procedures. Every program that they make passes the checker.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from . import pieces as p
@@ -14,7 +16,7 @@ from . import syntax as s
 from .pieces import Piece, Symbol, hole, leaf, node
 from .tree import Form, Operation, Reduction
 from .types import CONDITION, NUMBER, UNKNOWN, Type, a_list, an_object, symbol_code
-from .vocabulary import Action, Perception, Vocabulary
+from .vocabulary import Action, Perception, Superlative, Vocabulary
 
 MAX_LOOPS = 2  # nested `for` loops
 MAX_SELECTIONS = 2  # nested `where`s
@@ -35,6 +37,9 @@ class Dialect:
     numbers: tuple[Decimal, ...] = ()  # beside 0 and 1
     variables: p.Variables = ()  # that have a value before the program starts
     least_count: int = 2  # of a `repeat`
+    # As people say tasks: a loop's `where` may name its variable, a test may come between the two
+    # actions of a pair, and only the first of the vocabulary's lists is looped over within a loop.
+    spoken: bool = False
 
 
 class Production(NamedTuple):
@@ -66,6 +71,8 @@ class Productions:
 
     def _families(self, at: Symbol) -> list[tuple[float, Family]]:
         match at.role:
+            case "block" if at.type != UNKNOWN:
+                return [(1, self._closings(at))]
             case "block":
                 return self._statements(at)
             case "rest":
@@ -117,36 +124,59 @@ class Productions:
                 and all((fact, False) in other.makes for fact in made)
                 and all((need.fact in made) == need.value for need in other.needs)
             ]
-            yield from ((f"{action.name} {c.name}", [call(action), call(c)]) for c in closers)
+            for closer in closers:
+                closing = hole(at._replace(role="block", type=Type(closer.name)))
+                second = closing if self.dialect.spoken else call(closer)
+                yield f"{action.name} {closer.name}", [call(action), second]
             if not closers:
                 yield action.name, [call(action)]
 
+    def _closings(self, at: Symbol) -> Family:
+        """The action that the symbol's type names, or a test that chooses between two of them."""
+
+        def choice(condition: s.Expression, one: s.Statement, other: s.Statement) -> s.If:
+            return _if(condition, (one,), (other,))
+
+        action = self.vocabulary.actions[self.vocabulary.index[at.type.name]]
+        yield action.name, p.act(self.vocabulary, action, *self._arguments(action.parameters, at))
+        arm = node(Form.SEQUENCE, 0, lambda x, _: x, hole(at), node(Form.SEQUENCE, 0, tuple))
+        test = hole(at._replace(role="condition", type=UNKNOWN))
+        yield f"if {action.name}", node(Form.IF_ELSE, 0, choice, test, arm, arm)
+
     def _for_loops(self, at: Symbol) -> Family:
         slot = len(at.variables)
-        for kinds in dict.fromkeys(word.result.kinds for word in self._lists if slot < MAX_LOOPS):
+        looped = [*dict.fromkeys(word.result.kinds for word in self._lists if slot < MAX_LOOPS)]
+        if self.dialect.spoken and at.variables:
+            looped = [kinds for kinds in looped[:1] if kinds != at.variables[-1][1].kinds]
+        for kinds in looped:
             noun, member = min(kinds) if len(kinds) == 1 else "item", an_object(*kinds)
             taken = {*dict(at.variables), *self.vocabulary.words}
             name = next(n for n in (noun, f"other_{noun}", f"each_{noun}") if n not in taken)
             items = hole(Symbol("list", a_list(*kinds), at.variables))
-            body = hole(Symbol("block", variables=(*at.variables, (name, member))))
-            sources = {"": items}
-            for word in self.vocabulary.superlatives:
-                if order := self._ordered(word.attribute, word.descending, items, at):
-                    sources[f" from {word.name}"] = order
+            body = Symbol("block", variables=(*at.variables, (name, member)))
+            lists = {"": items}
+            if self.dialect.spoken and kinds == looped[0]:
+                word = next(word for word in self._lists if word.result.kinds == kinds)
+                test = hole(body._replace(role="condition"))
+                lists = {" where": p.where_named(self._ask(word, at), test, name, slot), **lists}
+            sources = dict(lists)
+            for (infix, source), word in product(lists.items(), self.vocabulary.superlatives):
+                if order := self._ordered(word, member, source, at):
+                    sources[f"{infix} from {word.name}"] = order
             for suffix, source in sources.items():
-                loop = node(Form.FOR, slot, lambda *x, n=name: s.For(s.Name(n), *x), source, body)
-                yield f"for {noun}{suffix}", loop
+                make = partial(s.For, s.Name(name))
+                yield f"for {noun}{suffix}", node(Form.FOR, slot, make, source, hole(body))
 
-    def _ordered(self, attribute: str, descending: bool, items: Piece, at: Symbol) -> Piece | None:
-        key = self.vocabulary.perceptions[self.vocabulary.index[attribute]]
-        if not key.parameters[0].accepts(an_object(*items.holes[0].type.kinds)):
+    def _ordered(self, word: Superlative, member: Type, items: Piece, at: Symbol) -> Piece | None:
+        key = self.vocabulary.perceptions[self.vocabulary.index[word.attribute]]
+        if not key.parameters[0].accepts(member):
             return None
-        return p.ordered(self.vocabulary, items, key, descending, _free_slot(at))
+        return p.ordered(self.vocabulary, items, key, word.descending, _free_slot(at))
 
     def _connectives(self, at: Symbol) -> list[tuple[float, Family]]:
         test = hole(at._replace(role="test"))
         families: list[tuple[float, Family]] = [(0.25, [("not", node(Form.NOT, 0, s.Not, test))])]
-        if at.selections:  # elsewhere, nested branches say the same
+        if at.selections or self.dialect.spoken:  # elsewhere, nested branches say the same
             families += [
                 (0.15, [("and", p.binary(Form.AND, 0, "and", hole(at), hole(at)))]),
                 (0.05, [("or", p.binary(Form.OR, 0, "or", hole(at), hole(at)))]),
@@ -251,7 +281,7 @@ class Productions:
             if key.accepts(at.type):
                 kinds = key.kinds & at.type.kinds or key.kinds or at.type.kinds
                 items = hole(at._replace(role="list", type=a_list(*kinds)))
-                if order := self._ordered(word.attribute, word.descending, items, at):
+                if order := self._ordered(word, an_object(*kinds), items, at):
                     extremes.append((word.name, p.superlative(word.name, order)))
         items = hole(at._replace(role="list", type=a_list(*at.type.kinds)))
         return [(1, [("first", p.reduced(Reduction.FIRST, items))]), (0.3, extremes)]

@@ -24,8 +24,23 @@ def train_demo2program(
     from ...synthesis.neural.catalog import lessons_for
     from ...synthesis.neural.training import train_network
 
-    lessons = lessons_for(domain, np.random.default_rng(seed))
+    lessons = lessons_for(domain, np.random.default_rng(seed), steps)
     steps = steps or lessons.steps
     command = f"armlet train demo2program {domain} -o {output.name} --steps {steps} --seed {seed}"
     train_network(lessons, steps, seed, output, command)
+    say(f"wrote {output}")
+
+
+@train.command("imitator")
+def train_imitating_baseline(output: Output, steps: Steps = None, seed: Seed = 0) -> None:
+    """Train the baseline of `bench demo2program`, which imitates Karel demos with no program."""
+    import numpy as np
+
+    from ...benchmarks._imitator import train_imitator
+    from ...synthesis.neural.karel_lessons import karel_lessons
+
+    lessons = karel_lessons(np.random.default_rng(seed))
+    steps = steps or lessons.steps
+    command = f"armlet train imitator -o {output.name} --steps {steps} --seed {seed}"
+    train_imitator(lessons, steps, seed, output, command)
     say(f"wrote {output}")
