@@ -97,6 +97,31 @@ def read_runs(
 
 
 @jit
+def advance(statements: Batch, statement: int, left: Remainders) -> bool:
+    """Run a statement in each demo, and strike out the next move of each block that it moves.
+
+    Gives whether it never failed, and moved those blocks as the demos do.
+    """
+    made, program = np.empty((left.moves.shape[1] + 1, 3), np.int64), np.full(1, statement)
+    fits = True
+    for demo in range(len(left.sizes)):
+        count = _run(statements, program, left.states[demo, : left.sizes[demo]], made)
+        fits &= count >= 0
+        for move in range(count):
+            shown, at = left.moves[demo], 0
+            while at < left.counts[demo] and shown[at, 0] != made[move, 0]:
+                at += 1
+            if at == left.counts[demo]:
+                fits = False
+                continue
+            fits &= shown[at, 1] == made[move, 1]
+            left.counts[demo] -= 1
+            for later in range(at, left.counts[demo]):
+                shown[later, 0], shown[later, 1] = shown[later + 1, 0], shown[later + 1, 1]
+    return fits
+
+
+@jit
 def _room_for_moves() -> Cells:
     return np.empty((2 * MOST_BLOCKS, 3), np.int64)
 
