@@ -1,5 +1,6 @@
 """Enumerate the grammar's terms from the cheapest up, keeping one for each distinct value."""
 
+import bisect
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -63,6 +64,12 @@ class Bank:
             self.limit += 1
             self._grow(self.limit)
         return itertools.takewhile(lambda entry: entry.cost <= limit, self.entries)
+
+    def between(self, low: float, high: float) -> Iterator[Entry]:
+        """The entries that cost more than `low`, and at most `high`."""
+        self.up_to(high)
+        first, after = (bisect.bisect(self.entries, x, key=lambda e: e.cost) for x in (low, high))
+        return iter(self.entries[first:after])
 
     def intersections(self, target: int, limit: int) -> Iterator[Entry]:
         """Lists equal to `target` that join the tests of two entries, and so reach past `limit`."""
@@ -170,13 +177,14 @@ class Bank:
 
     def _grow_tests(self, cost: int) -> None:
         for value, kinds, build, arguments in self._new_tests(cost):
-            parts = [(kind, value & self._kinds[kind]) for kind in kinds]
-            if fresh := [(kind, part) for kind, part in parts if part not in self._seen_clauses]:
-                test = build(*arguments)
-                self._tests[cost].append((value, kinds, test))
-                for kind, part in fresh:
+            test = None
+            for kind in kinds:
+                if (part := value & self._kinds[kind]) not in self._seen_clauses:
+                    test = test or build(*arguments)
                     self._seen_clauses.add(part)
                     self._clauses[kind, cost].append((part, test))
+            if test:
+                self._tests[cost].append((value, kinds, test))
 
     def _new_tests(self, cost: int) -> Iterator[tuple[int, Kinds, Callable[..., t.Test], tuple]]:
         """Values, the kinds that they can be asked of, and how to build the few that are new."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from . import terms as t
 from .bank import Bank, Entry, Seed
 from .moves import Way
-from .plans import CHOICE_WEIGHT, IF_COST, Arm, Budget, Rule, scene_condition_limit
+from .plans import CHOICE_WEIGHT, IF_COST, MAX_CHOSEN_COST, Arm, Budget, Rule, scene_condition_limit
 from .rows import Row, Rows
 from .traces import Episodes, members
 
@@ -53,17 +53,26 @@ class Destinations:
         self._targets: list[_Target] = []
         self._conditions: list[tuple[int, int, t.Condition]] | None = None
         self._singles: dict[int, Found | None] = {}
+        self._failed: dict[int, tuple[float, float, int]] = {}
 
     def rule(self, moves: Iterable[int], budget: Budget, limit: int) -> Found | None:
         """`moves` holds a mask for each episode. Terms cost up to `limit`, or an earlier one."""
         flags = sum(self._flag[n, index] for n, mask in enumerate(moves) for index in members(mask))
+        bits, cost, tried = self._failed.get(flags, (0.0, 0.0, 0))
+        if budget.bits <= bits and budget.cost <= cost and limit <= tried:
+            return None
+        if not (found := self._cheapest(flags, budget, limit)):
+            self._failed[flags] = budget.bits, budget.cost, limit
+        return found and found._replace(rule=tuple(map(_for_any_number, found.rule)))
+
+    def _cheapest(self, flags: int, budget: Budget, limit: int) -> Found | None:
         # Most rules are one cheap term, which spares enumerating the dear ones.
         for reach in (*range(4, limit, 2), limit):
             self._extend_targets(reach)
             if (best := self._rule(flags, 1, budget)) and best.cost <= reach:
                 return best
         best = self._rule(flags, 1, budget)
-        for arms in range(2, MAX_ARMS + 1):
+        for arms in range(2, 3 if best else MAX_ARMS + 1):
             best = self._rule(flags, arms, budget.below(best.cost) if best else budget) or best
         return best
 
@@ -74,11 +83,11 @@ class Destinations:
         rows, known, self._limit = self._rows, self._limit, limit
         self._singles.clear()
         self._conditions = None
-        for entry in self._bank.up_to(limit):
-            if entry.cost > known and (
-                right := rows.any(rows.lowest(entry.value) & self._accepted)
-            ):
+        for entry in self._bank.between(known, limit):
+            if right := rows.any(rows.lowest(entry.value) & self._accepted):
                 lucky = right & rows.any(entry.value & ~self._accepted)
+                if entry.cost > MAX_CHOSEN_COST and 4 * lucky.bit_count() > right.bit_count():
+                    continue
                 if not any(
                     not right & ~other.right
                     and (not other.lucky & right or _narrower(other, entry))
@@ -150,6 +159,15 @@ class Destinations:
             bits += math.log2(allowed.bit_count() / (allowed & accepted).bit_count())
         size = cost + (t.OPEN_CHOICE_COST if bits else 0)
         return Found((Arm(None, term, way),), size, CHOICE_WEIGHT * bits)
+
+
+def _for_any_number(arm: Arm) -> Arm:
+    """Reword "on the pad, if it has the pad's color" so that it also serves for several pads."""
+    like = t.Related((t.Compare("color", "=="),), t.Choice("first", arm.target))
+    if arm.condition != t.Passes(t.BLOCK, (like,)) or not isinstance(arm.target, t.Where):
+        return arm
+    own = t.Where(arm.target.kind, (*arm.target.tests, replace(like, other=t.BLOCK)))
+    return Arm(t.Exists(own), own, arm.way)
 
 
 def _narrower(target: _Target, entry: Entry) -> bool:

@@ -1,6 +1,5 @@
 """Check a program against a demo, by running it on the VM in the twin."""
 
-import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,8 @@ from ...dsl.vocabulary import Action, Perception
 from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.vocabulary import TABLE
 from ...errors import JobError
-from .moves import Move
+from .moves import Move, Segmentation
+from .plays import moves_of, play
 from .traces import Episode, Trace, members, under
 
 
@@ -55,27 +55,41 @@ def depends_on_order(program: Program, trace: Trace) -> bool:
     That is fine where any block or any pad will do. Raises `JobError` if the program then fails,
     or does another kind of thing: it would fit the demo only by a lucky order.
     """
-    listed, differs = [*range(len(trace.scene.objects))], False
-    for order in (listed[::-1], listed[1::2] + listed[::2], listed[1:] + listed[:1]):
-        shown = trace.shown.renumbered(order)
-        twin, goal = shown.twin(), shown.twin(len(shown.moves))
-        steps = (step for step in twin.run(program) if step.action != "pick")
-        made = sum(1 for _ in itertools.islice(steps, len(shown.moves) + 1))
-        if made != len(shown.moves) or _piles(twin) != _piles(goal):
+    return any(_bases(ends) != _bases(goal) for ends, goal in _reordered_ends(program, trace))
+
+
+def leaves_stacking_open(program: Program, trace: Trace) -> bool:
+    """Whether the order of the scene's objects shows in the result at all."""
+    return any(ends != goal for ends, goal in _reordered_ends(program, trace))
+
+
+def _reordered_ends(program: Program, trace: Trace) -> list[tuple[list[int], list[int]]]:
+    """The supports that the program leaves and that the demo does, for some orders of objects."""
+    found = []
+    runs = play(program, [state for _, state in trace.reordered])
+    for (shown, _), made in zip(trace.reordered, runs, strict=True):
+        ends, goal = list(shown.supports), shown.supports_after(len(shown.moves))
+        for move in moves_of(made or []):
+            move.apply(ends)
+        if (
+            made is None
+            or len(made) != len(shown.moves)
+            or _piles(shown, ends) != _piles(shown, goal)
+        ):
             raise JobError("the outcome hangs on the order of the scene's objects")
-        differs |= _bases(twin) != _bases(goal)
-    return differs
+        found.append((ends, goal))
+    return found
 
 
-def _bases(twin: Twin) -> list[int]:
+def _bases(supports: list[int]) -> list[int]:
     """For each object, the pad, the bin or the block on the table that its stack rests on."""
-    supports = twin.support.tolist()
     return [under(supports, index)[-1] for index in range(len(supports))]
 
 
-def _piles(twin: Twin) -> list[tuple[str, int]]:
+def _piles(shown: Segmentation, supports: list[int]) -> list[tuple[str, int]]:
     """How many objects there are at each base, with the bases known only by their kind."""
-    return sorted((twin.scene.objects[base].kind, n) for base, n in Counter(_bases(twin)).items())
+    piles = Counter(_bases(supports)).items()
+    return sorted((shown.scene.objects[base].kind, count) for base, count in piles)
 
 
 def _by_next_use(blocks: list[int], episode: Episode) -> list[int]:

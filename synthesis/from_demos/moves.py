@@ -44,14 +44,19 @@ class Segmentation:
     scene: Scene  # as the demo starts; its `source` is the demo's
     supports: tuple[int, ...]  # what each object rests on then
     moves: tuple[Move, ...]
+    remarks: tuple[str, ...] = ()  # the flaws that were mended to read the demo this way
 
     def twin(self, moves: int = 0) -> Twin:
         """The state after so many of the moves."""
-        twin, supports = Twin(self.scene), list(self.supports)
+        twin = Twin(self.scene)
+        twin.support[:] = self.supports_after(moves)
+        return twin
+
+    def supports_after(self, moves: int) -> list[int]:
+        supports = list(self.supports)
         for move in self.moves[:moves]:
             move.apply(supports)
-        twin.support[:] = supports
-        return twin
+        return supports
 
     def renumbered(self, order: list[int]) -> "Segmentation":
         """The same demo, with its objects listed in `order`."""
@@ -63,6 +68,7 @@ class Segmentation:
                 replace(m, block=new[m.block], support=new.get(m.support, TABLE))
                 for m in self.moves
             ),
+            self.remarks,
         )
 
     def without_reaches(self) -> "Segmentation":

@@ -15,6 +15,8 @@ LATE_IF_COST = 3  # a condition on a scene that the program has already changed
 MIRROR_COST = 3  # an `else` that repeats the `if` with other colors
 GUARD_COST = 0  # an `if` with no `else` costs only its condition
 KEY_COST = {"size": 4, "level": 5}
+PLAIN_CONDITION_COST = 6  # whether there is a bin, a red block, or a stack
+MAX_CHOSEN_COST = 9  # of a list from which a program takes just any one object
 MIN_STEP_COST = 4  # no statement that moves a block is cheaper
 
 # What the demos show and a program leaves open is paid for too, so that the search prefers a
@@ -29,7 +31,7 @@ REORDER_COST = 2  # for each demo whose order differs from the program's, harmle
 
 def scene_condition_limit(episodes: Episodes) -> int:
     """The dearest condition on a whole scene. Among dearer ones, some fit any demos by chance."""
-    return 5 + int(0.7 * len(episodes))
+    return max(PLAIN_CONDITION_COST, min(len(episodes) + 1, 5 + int(0.7 * len(episodes))))
 
 
 def term_limit(episodes: Episodes) -> int:
@@ -58,6 +60,7 @@ Rule = tuple[Arm, ...]
 @dataclass(frozen=True)
 class Statement:
     moment: Episodes = field(kw_only=True, repr=False, compare=False)  # as it starts
+    moves: tuple[int, ...] = field(default=(), kw_only=True, repr=False, compare=False)  # its own
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,13 @@ def result(made: Made | None) -> frozenset[tuple[int, int]] | None:
     return None if made is None else frozenset({block: on for block, on, _ in made}.items())
 
 
+def moves_of(made: Made) -> tuple[Move, ...]:
+    """The moves, a second apart."""
+    return tuple(Move(block, on, time, _WAYS[way]) for time, (block, on, way) in enumerate(made))
+
+
 def shown(start: Segmentation, made: Made) -> Segmentation:
-    """The demo in which the moves are `made`, a second apart."""
-    moves = (Move(block, on, time, _WAYS[way]) for time, (block, on, way) in enumerate(made))
-    return replace(start, moves=tuple(moves))
+    return replace(start, moves=moves_of(made))
 
 
 @jit

@@ -52,7 +52,7 @@ class Rows:
 
     def split(self, value: int) -> list[int]:
         row = (1 << self.cells) - 1
-        return [value >> index * self.width & row for index in range(len(self.rows))]
+        return [value >> shift & row for shift in range(0, len(self.rows) * self.width, self.width)]
 
     def mask(self, objects: Iterable[int | None]) -> int:
         """One row's bits for `objects`."""
@@ -132,7 +132,7 @@ class Rows:
         if moment not in self._moments:
             then = {(episode.trace, episode.outer): episode for episode in moment}
             now = [row.episode for row in self.rows]
-            earlier = [then.get((e.trace, e.outer)) or then[e.trace, None] for e in now]
+            earlier = [then.get((e.trace, e.outer)) or then.get((e.trace, None), e) for e in now]
             self._moments[moment] = Rows([Row(episode) for episode in earlier])
         return self._moments[moment]
 

@@ -10,8 +10,6 @@ from .plans import Budget, Plan
 from .situation import Reused, Situation, Step
 from .traces import Episodes
 
-MAX_STATEMENTS = 6  # in a row
-MAX_INNER_STATEMENTS = 3
 KEPT_MOVES, MIN_KEPT = 4000, 8  # bound the situations kept, which grow with the demos' moves
 LEAST_NESTED_COST = p.NESTING_COST + p.MIN_STEP_COST
 
@@ -24,6 +22,9 @@ class Effort:
     term_cost: int  # the dearest term that is enumerated
     beam: int  # first statements that are followed up
     compound: bool  # whether to try outer loops, branches and open choices
+    statements: int = 6  # in a row
+    inner: int = 3  # statements in a row, within a loop or a branch
+    visits: int = 120  # situations that are looked into
 
 
 class Search:
@@ -37,7 +38,7 @@ class Search:
     def best(self, start: Episodes, effort: Effort, cost: float, confirm: Confirm) -> Plan | None:
         """The cheapest plan found that costs less than `cost`."""
         return _Pass(self, start, effort, confirm).solve(
-            start, (), Budget(effort.size, cost), MAX_STATEMENTS, effort.compound
+            start, (), Budget(effort.size, cost), effort.statements, effort.compound
         )
 
     def situation(self, episodes: Episodes, reused: Reused, start: Episodes) -> Situation:
@@ -55,6 +56,7 @@ class Search:
 class _Pass:
     def __init__(self, search: Search, start: Episodes, effort: Effort, confirm: Confirm) -> None:
         self._search, self._start, self._effort, self._confirm = search, start, effort, confirm
+        self._visits_left = effort.visits
 
     def solve(
         self, episodes: Episodes, reused: Reused, budget: Budget, room: int, compound: bool
@@ -64,6 +66,9 @@ class _Pass:
             return Plan() if budget.bits >= 0 else None
         if not room or budget.bits < p.MIN_STEP_COST or time.monotonic() > self._search.deadline:
             return None
+        if not self._visits_left:
+            return None
+        self._visits_left -= 1
         here, best = self._search.situation(episodes, reused, self._start), None
         is_start = (episodes, reused) == (self._start, ())
 
@@ -87,7 +92,7 @@ class _Pass:
         return best
 
     def _inner(self, episodes: Episodes, reused: Reused, budget: Budget) -> Plan | None:
-        return self.solve(episodes, reused, budget, MAX_INNER_STATEMENTS, compound=False)
+        return self.solve(episodes, reused, budget, self._effort.inner, compound=False)
 
     def _nested(
         self, here: Situation, reused: Reused, budget: Callable[[], Budget]
@@ -114,7 +119,8 @@ class _Pass:
                 continue
             shared = tuple(x for x in _reusable(then.body) if not t.mentions(x, t.Saved))
             left = budget().minus(own.size + then.size, then.open_bits)
-            if (otherwise := self._inner(no, shared, left)) is not None:
+            otherwise = self._inner(no, shared, left)
+            if otherwise is not None and otherwise.body != then.body:
                 if _shape(then.body) == _shape(otherwise.body):
                     otherwise = otherwise._replace(size=p.MIRROR_COST)
                 branch = p.Branch(condition, then.body, otherwise.body, moment=here.episodes)
@@ -136,4 +142,13 @@ def _reusable(body: p.Body) -> Reused:
             found.append(part)
         elif isinstance(part, p.Arm) and not isinstance(part.target, t.Given):
             found.append(part.target)
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys([*found, *filter(t.is_fixed, _the_rest(body))]))
+
+
+def _the_rest(body: p.Body) -> Iterator[t.Term]:
+    """The blocks that a statement left alone, if one test tells them."""
+    match body:
+        case (p.MoveEach(t.Where(kind, (test,))) | p.MoveOne(t.Where(kind, (test,))),):
+            yield t.Where(kind, (test.test if isinstance(test, t.Negated) else t.Negated(test),))
+        case (p.MoveOne(t.Choice(_, t.Where(kind)) as one),):
+            yield t.Where(kind, (t.Negated(t.Related(t.IDENTITY, one)),))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from . import plans as p
 from . import terms as t
@@ -17,6 +17,7 @@ from .traces import Episodes, members
 MOVE_CREDIT = 3.0  # bits that a statement is thought to save for each move that it explains
 MAX_SAVED_COST = 9
 MAX_OUTER_COST = 8
+MAX_WHILE_COST = 13
 
 Reused = tuple[t.Term | t.Test, ...]  # what the previous statement said, and is cheap to say again
 
@@ -24,6 +25,25 @@ Reused = tuple[t.Term | t.Test, ...]  # what the previous statement said, and is
 class Step(NamedTuple):
     plan: p.Plan
     remaining: Episodes
+
+
+class _Option(NamedTuple):
+    moves: tuple[int, ...]
+    cost: float
+    plan: p.Plan
+
+    def covers(self, other: "_Option") -> bool:
+        """Whether this makes `other`'s moves and more, by the same rule, and for no more bits."""
+        pairs = zip(self.moves, other.moves, strict=True)
+        return (
+            self.cost <= other.cost
+            and self.moves != other.moves
+            and not any(theirs & ~mine for mine, theirs in pairs)
+            and vars(self.plan.body[0])["rule"] == vars(other.plan.body[0])["rule"]
+        )
+
+
+Costed = TypeVar("Costed", Source, _Option)
 
 
 class Situation:
@@ -36,6 +56,9 @@ class Situation:
         self._seeds += self._start._saved if self._start else []
         self.bank = Bank(Rows([Row(episode) for episode in episodes]), self._seeds)
         self._picks = Picks(episodes, self.bank.rows)
+        self._limit = 0  # up to which terms have been matched with moves
+        self._sources: dict[tuple[int, ...], list[Source]] = {}  # for each set of moves
+        self._credits: dict[tuple[int, int], float] = {}
 
     def after(self, moves: tuple[int, ...]) -> Episodes:
         return tuple(e.after(mask) for e, mask in zip(self.episodes, moves, strict=True))
@@ -47,32 +70,26 @@ class Situation:
     def moving(self, budget: p.Budget, term_cost: int, beam: int, last: bool) -> list[Step]:
         """The `beam` most promising statements that move blocks, after any that finish the job."""
         limit = int(min(term_cost, budget.bits - p.MIN_STEP_COST + 1))
-        cheapest: dict[tuple[int, ...], list[Source]] = {}
-        for source in self._sources(limit):
-            left = budget.minus(source.size + self.reserve(source.moves), source.open_bits)
-            if left.bits >= 1 and (source.moves == self._todo or not last):
-                cheapest.setdefault(source.moves, []).append(source)
-        # A second way to finish is kept, since the VM may turn the first down.
-        sources = [
-            source
-            for moves, options in cheapest.items()
-            for source in sorted(options, key=lambda s: s.cost)[: 1 + (moves == self._todo)]
-        ]
-        sources.sort(key=lambda source: self._promise(source.moves, source.cost))
-        steps = []
-        for source in sources[: 2 + 3 * beam]:
-            left = budget.minus(source.size + self.reserve(source.moves), source.open_bits)
-            if found := self._destinations.rule(source.moves, left, min(term_cost, int(left.bits))):
-                statement = source.build(found.rule, moment=self.episodes)
-                plan = p.Plan(
-                    (statement,), source.size + found.size, source.open_bits + found.open_bits
-                )
-                steps.append(
-                    (self._promise(source.moves, plan.cost), Step(plan, self.after(source.moves)))
-                )
-        steps.sort(key=lambda step: step[0])
-        finishing = sum(not partial for (partial, _), _ in steps)
-        return [step for _, step in steps[: finishing + beam]]
+        self._extend_sources(limit)
+
+        def left(source: Source) -> p.Budget:
+            return budget.minus(source.size + self.reserve(source.moves), source.open_bits)
+
+        sources = []
+        for moves in [self._todo] if last else self._sources:
+            affordable = [x for x in self._sources.get(moves, ()) if left(x).bits >= 1]
+            # A second way to finish is kept, since the VM may turn the first down.
+            sources += sorted(affordable, key=lambda x: x.cost)[: 1 + (moves == self._todo)]
+        options: list[_Option] = []
+        for source in self._shortlist(sources, 2 * beam, beam):
+            room = left(source)
+            if found := self._destinations.rule(source.moves, room, min(term_cost, int(room.bits))):
+                statement = source.build(found.rule, moment=self.episodes, moves=source.moves)
+                size, bits = source.size + found.size, source.open_bits + found.open_bits
+                options.append(_Option(source.moves, size + bits, p.Plan((statement,), size, bits)))
+        options = [one for one in options if not any(other.covers(one) for other in options)]
+        chosen = self._shortlist(options, beam - 1, 2)
+        return [Step(option.plan, self.after(option.moves)) for option in chosen]
 
     def outer_loops(self, limit: float) -> list[tuple[Entry, Split]]:
         """Lists to loop over, with the moves of each round; the most promising first."""
@@ -81,9 +98,12 @@ class Situation:
             if isinstance(entry.term, t.Where):
                 for split in split_by_member(self.episodes, self.bank.rows.split(entry.value)):
                     found.setdefault(split.rounds, (entry, split))
-        return sorted(
-            found.values(), key=lambda x: self._promise(x[1].moves, x[0].cost + x[1].open_bits)
-        )
+
+        def promise(loop: tuple[Entry, Split]) -> tuple[bool, float]:
+            entry, (_, moves, open_bits) = loop
+            return moves != self._todo, entry.cost + open_bits - self._credit(moves)
+
+        return sorted(found.values(), key=promise)
 
     def branches(self, limit: int) -> Iterator[tuple[int, t.Condition, Episodes, Episodes]]:
         """For each way to part the episodes in two, the cheapest condition, by rising cost."""
@@ -125,32 +145,56 @@ class Situation:
     def _along(self) -> Bank:
         return Bank(rows_along(self.episodes), self._seeds + self._saved)
 
-    def _sources(self, limit: int) -> Iterator[Source]:
-        for entry in self.bank.up_to(limit):
+    def _extend_sources(self, limit: int) -> None:
+        if limit <= self._limit:
+            return
+        for source in self._new_sources(self._limit, limit):
+            known = self._sources.setdefault(source.moves, [])
+            better = sum(x.size <= source.size and x.cost <= source.cost for x in known)
+            if better <= (source.moves == self._todo):
+                known.append(source)
+        self._limit = limit
+
+    def _new_sources(self, low: int, high: int) -> Iterator[Source]:
+        for entry in self.bank.between(low, high):
             if isinstance(entry.term, t.Where):
                 yield from self._picks.loops(entry)
             yield from self._picks.single(entry)
-        for entry in self.bank.intersections(self._picks.to_move, limit):
+        for entry in self.bank.intersections(self._picks.to_move, high):
             yield from self._picks.loops(entry)
         if self._start and self.episodes[0].outer is None:
             then = self.bank.rows.at(self._start.episodes)
-            for cost, _, term in self._start.bank.up_to(
-                min(limit - t.SAVED_COST, MAX_SAVED_COST + 3)
-            ):
+            limits = (min(limit - t.SAVED_COST, MAX_SAVED_COST + 3) for limit in (low, high))
+            for cost, _, term in self._start.bank.between(*limits):
                 if isinstance(term, t.Where) and term.kind == "blocks":
                     saved = t.Saved(term, self._start.episodes)
                     yield from self._picks.loops(
                         Entry(cost + t.SAVED_COST, then.value(term), saved), then
                     )
-        if (limit := limit + p.STEP_COST - p.WHILE_COST) > t.CLAUSE_COST + t.CLEAR_COST:
-            yield from while_loops(self.episodes, self._along, limit)
+        low, high = (min(x + p.STEP_COST - p.WHILE_COST, MAX_WHILE_COST) for x in (low, high))
+        if high > max(low, t.CLAUSE_COST + t.CLEAR_COST):
+            entries = self._along.between(low * (low > t.CLAUSE_COST + t.CLEAR_COST), high)
+            yield from while_loops(self.episodes, self._along.rows, entries)
 
-    def _promise(self, moves: tuple[int, ...], cost: float) -> tuple[bool, float]:
-        """Sorts first what finishes, then what saves most on making its moves in any order."""
-        for episode, mask in zip(self.episodes, moves, strict=True):
-            for index in members(mask):
-                bits = episode.trace.ties[index]
-                cost -= MOVE_CREDIT + weigh_order(
-                    bits, bits * stacks(episode, 1 << index, episode.todo)
+    def _shortlist(self, options: list[Costed], greedy: int, thrifty: int) -> list[Costed]:
+        """Those that finish, those that save most, and those that save most for their cost."""
+        finishing = sorted((x for x in options if x.moves == self._todo), key=lambda x: x.cost)
+        others = [(x.cost, self._credit(x.moves), x) for x in options if x.moves != self._todo]
+        others.sort(key=lambda other: other[0] - other[1])
+        rest = sorted(others[greedy:], key=lambda other: other[0] / (other[1] or 0.01))
+        return finishing + [option for *_, option in others[:greedy] + rest[:thrifty]]
+
+    def _credit(self, moves: tuple[int, ...]) -> float:
+        """What it would cost to make `moves` with no rule, in any order."""
+        total = 0.0
+        for key in enumerate(moves):
+            if key not in self._credits:
+                episode = self.episodes[key[0]]
+                self._credits[key] = sum(
+                    MOVE_CREDIT
+                    + weigh_order(bits, bits * stacks(episode, 1 << index, episode.todo))
+                    for index in members(key[1])
+                    for bits in [episode.trace.ties[index]]
                 )
-        return moves != self._todo, cost
+            total += self._credits[key]
+        return total

@@ -1,17 +1,17 @@
 """Find the loops and single moves that pick the blocks which the demos pick next."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import plans as p
 from . import terms as t
-from .bank import Bank, Entry
+from .bank import Entry
 from .rows import Row, Rows
 from .traces import Episode, Episodes, members
 
-_KEYS = [p.Key(name, descending) for name in p.KEY_COST for descending in (True, False)]
+_KEYS = [None, *(p.Key(name, descending) for name in p.KEY_COST for descending in (True, False))]
 
 
 class Source(NamedTuple):
@@ -27,15 +27,15 @@ class Source(NamedTuple):
         return self.size + self.open_bits
 
 
-def order_bits(episode: Episode, moves: int, ranks: list[int] | None = None) -> float | None:
-    """Bits for the order in which a loop's `moves` were shown; None if `ranks` forbid them."""
+def order_bits(episode: Episode, moves: int, ranks: list[int] | None = None) -> float:
+    """Bits for the order in which a loop's `moves` were shown; infinite if `ranks` forbid them."""
     trace, shown = episode.trace, [*members(moves)]
     rank = {index: ranks[trace.moves[index].block] if ranks else 0 for index in shown}
     copied, open_bits, stacking_bits = episode.starts_with(moves), 0.0, 0.0
     for position, index in enumerate(shown):
         later, waiting = shown[position + 1 :], moves >> index << index
         if any(rank[i] < rank[index] and trace.after[i] >> index & 1 for i in later):
-            return None
+            return math.inf
         copied &= all(rank[index] <= rank[i] for i in later)
         tied = [i for i in later if rank[i] == rank[index] and not trace.uncovered_by[i] & waiting]
         open_bits += math.log2(1 + len(tied))
@@ -60,6 +60,12 @@ def reorder_bits(episode: Episode, moves: int) -> float:
     return p.REORDER_COST + sum(episode.trace.freedom[index] for index in members(moves))
 
 
+class _Single(NamedTuple):
+    move: int
+    bits: float
+    tied: bool
+
+
 class Picks:
     """Matches sets of blocks, evaluated as the episodes stand, with the moves that come next."""
 
@@ -67,21 +73,22 @@ class Picks:
         self._episodes, self._rows = episodes, rows
         self._next = [episode.next_moves() for episode in episodes]
         self.to_move = rows.join(rows.mask(blocks) for blocks in self._next)
-        self._orders: dict[tuple[int, int, p.Key | None, Rows], float | None] = {}
+        # Terms differ mostly in one episode or two, so each episode's part is worked out once.
+        self._loops: dict[tuple[int, int, Rows], tuple[float, ...]] = {}
+        self._singles: dict[tuple[int, int], _Single | None] = {}
 
     def loops(self, entry: Entry, ranked_in: Rows | None = None) -> Iterator[Source]:
         """`for` loops over a list, whose keys are evaluated in `ranked_in` if it was saved."""
         if not entry.value or entry.value & ~self.to_move:
             return
-        sets = zip(self._next, self._rows.split(entry.value), strict=True)
-        moves = tuple(sum(1 << ahead[block] for block in members(blocks)) for ahead, blocks in sets)
-        for key in (None, *_KEYS):
-            bits = 0.0
-            for number, mask in enumerate(moves):
-                if (more := self._order(number, mask, key, ranked_in or self._rows)) is None:
-                    break
-                bits += more
-            else:
+        known, parts = self._loops, []
+        for number, blocks in enumerate(self._rows.split(entry.value)):
+            key = number, blocks, ranked_in or self._rows
+            parts.append(known.get(key) or known.setdefault(key, self._loop(*key)))
+        moves, *by_key = zip(*parts, strict=True)
+        plain = sum(by_key[0])
+        for key, bits in zip(_KEYS, map(sum, by_key), strict=True):
+            if bits < (plain if key else math.inf):
                 size = p.STEP_COST + entry.cost + (p.KEY_COST[key.attribute] if key else 0)
                 yield Source(partial(p.MoveEach, entry.term, key), moves, size, bits)
 
@@ -91,37 +98,40 @@ class Picks:
         there = rows.any(value)
         if rows.any(value & self.to_move) != there:
             return
-        moves, bits, choices, tied = [], 0.0, 0.0, False
-        for episode, ahead, blocks in zip(
-            self._episodes, self._next, rows.split(value), strict=True
-        ):
-            move = min((1 << ahead[b] for b in members(blocks) if b in ahead), default=0)
-            if not episode.allows(move):
+        if cost > p.MAX_CHOSEN_COST and value.bit_count() > there.bit_count() * 1.5:
+            return
+        known, parts = self._singles, []
+        for key in enumerate(rows.split(value)):
+            if not (part := known[key] if key in known else known.setdefault(key, self._one(*key))):
                 return
-            moves.append(move)
-            bits += 0 if episode.starts_with(move) else weigh_order(reorder_bits(episode, move))
-            choice = math.log2(blocks.bit_count() or 1)
-            tied |= choice > 0
-            if episode.outer is not None and not blocks & ~episode.still_to_move():
-                bits += p.STACKING_WEIGHT * choice  # the others have their turn in later rounds
-            else:
-                choices += choice
+            parts.append(part)
+        moves, bits, tied = zip(*parts, strict=True)
         optional = there != rows.every_row
-        size = p.STEP_COST + cost + optional + t.is_list(term) + t.OPEN_CHOICE_COST * tied
-        bits += p.CHOICE_WEIGHT * choices
-        yield Source(partial(p.MoveOne, term, optional), tuple(moves), size, bits)
+        size = p.STEP_COST + cost + optional + t.is_list(term) + t.OPEN_CHOICE_COST * any(tied)
+        yield Source(partial(p.MoveOne, term, optional), moves, size, sum(bits))
 
-    def _order(self, number: int, moves: int, key: p.Key | None, ranked_in: Rows) -> float | None:
-        memo = (number, moves, key, ranked_in)
-        if memo not in self._orders:
-            episode, ranks = self._episodes[number], None
-            if key:
-                values = ranked_in.answers(key.attribute)[number, :, 0]
-                ranks = (-values if key.descending else values).tolist()
-            self._orders[memo] = (
-                order_bits(episode, moves, ranks) if episode.allows(moves) else None
-            )
-        return self._orders[memo]
+    def _one(self, number: int, blocks: int) -> _Single | None:
+        episode, ahead = self._episodes[number], self._next[number]
+        move = min((1 << ahead[b] for b in members(blocks) if b in ahead), default=0)
+        if not episode.allows(move):
+            return None
+        bits = 0 if episode.starts_with(move) else weigh_order(reorder_bits(episode, move))
+        in_turn = episode.outer is not None and not blocks & ~episode.still_to_move()
+        choice = math.log2(blocks.bit_count() or 1)
+        weight = (
+            p.STACKING_WEIGHT if in_turn else p.CHOICE_WEIGHT
+        )  # the others come in later rounds
+        return _Single(move, bits + weight * choice, choice > 0)
+
+    def _loop(self, number: int, blocks: int, ranked_in: Rows) -> tuple[Any, ...]:
+        """The moves, then the bits for their order under each of `_KEYS`."""
+        episode, found = self._episodes[number], []
+        moves = sum(1 << self._next[number][block] for block in members(blocks))
+        for key in _KEYS if episode.allows(moves) else ():
+            values = key and ranked_in.answers(key.attribute)[number, :, 0]
+            ranks = key and (-values if key.descending else values).tolist()  # type: ignore[operator]
+            found.append(order_bits(episode, moves, ranks))
+        return moves, *(found or [math.inf] * len(_KEYS))
 
 
 def rows_along(episodes: Episodes) -> Rows:
@@ -135,9 +145,8 @@ def rows_along(episodes: Episodes) -> Rows:
     )
 
 
-def while_loops(episodes: Episodes, bank: Bank, limit: float) -> Iterator[Source]:
-    """Loops that ask for their block anew in each round. `bank` is over `rows_along`."""
-    rows = bank.rows
+def while_loops(episodes: Episodes, rows: Rows, entries: Iterable[Entry]) -> Iterator[Source]:
+    """Loops that ask for their block anew in each round. `entries` are over `rows_along`."""
     ahead = [next(members(row.episode.todo), None) for row in rows.rows]
     moves = [
         None if i is None else r.episode.trace.moves[i]
@@ -146,7 +155,7 @@ def while_loops(episodes: Episodes, bank: Bank, limit: float) -> Iterator[Source
     picked = rows.join(rows.mask([move and move.block]) for move in moves)
     clear = rows.value(t.Is("clear"))
     starts = rows.join(n == 0 for e in episodes for n in range(e.todo.bit_count() + 1))
-    for cost, value, term in bank.up_to(limit):
+    for cost, value, term in entries:
         if not isinstance(term.of if isinstance(term, t.Choice) else term, t.Where):
             continue
         # A carry from each episode's first row runs through its hits, and stops at the first miss.

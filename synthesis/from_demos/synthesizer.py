@@ -1,6 +1,6 @@
 """Demos in, the simplest program that explains them out."""
 
-import math
+import itertools
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,48 +8,33 @@ from dataclasses import dataclass, replace
 from os import PathLike
 
 from ...dsl.program import Program
-from ...dsl.source import ProgramError
 from ...envs.tabletop.demo import Demo
 from ...envs.tabletop.demo_file import read_demo
-from ...envs.tabletop.vocabulary import TABLETOP
 from ...errors import InputError, JobError
 from ...files import StrPath
-from . import terms as t
-from .explanation import Mismatch, depends_on_order, find_mismatch
+from .doubting import PATCH_COST, QUICK_RUNGS, RUNGS, Climb
+from .explanation import Mismatch, find_mismatch
+from .fitting import Fit, fit, printed, program_of
 from .moves import Segmentation
-from .plans import ORDER_DEPENDENCE_COST, Plan, term_limit
-from .search import Effort, Search
+from .plans import Plan
+from .readings import Readings
+from .search import Search
 from .segmentation import segment
 from .situation import MOVE_CREDIT
-from .traces import Episode, Trace
-from .writing import STYLES, write
 
-# In turn, until a larger plan could no longer beat the best one. Sizes and costs are in bits.
-EFFORTS = (
-    Effort(size=22, term_cost=11, beam=3, compound=False),
-    Effort(size=22, term_cost=17, beam=4, compound=True),
-    Effort(size=40, term_cost=13, beam=4, compound=False),
-    Effort(size=32, term_cost=13, beam=3, compound=True),
-    Effort(size=44, term_cost=20, beam=5, compound=False),
-    Effort(size=44, term_cost=13, beam=3, compound=True),
-    Effort(size=64, term_cost=15, beam=4, compound=False),
-)
-SHARE_TO_GAIN = 0.7  # of the bits that a plan leaves open, what a larger one might predict
-MAX_GAIN = 32
 MAX_DEMOS = 1000
-SAMPLE = 10  # demos that the search starts with; others join when a program misses them
+SAMPLE = 8  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
-PATCH_COST = 8  # bits added for one demo's sake, before that demo is doubted
-REWRITE_COST = 18  # the same, if the program for all the demos is of another shape altogether
-MAX_DOUBTED_SIZE = 32  # of a plan with branches or outer loops, that leaves a demo out
-FREE_SIZE = 30  # bits of program that any demo may call for
-SIZE_PER_SHOWN_BIT = 0.5  # beyond that, a longer program would only be a list of the moves
+MAX_RECONCILED = 4  # demos set aside, among whose pairs a common rule is looked for
+
+Given = Demo | Segmentation | StrPath
 
 
 @dataclass(frozen=True)
 class Synthesis:
     program: Program
     set_aside: tuple[Mismatch, ...]  # the demos that the program does not explain, and why
+    remarks: tuple[str, ...] = ()  # the flaws that were mended in the others
 
 
 class NoProgramFits(JobError):
@@ -66,14 +51,12 @@ class NoProgramFits(JobError):
         return f"no program {cause}. {best} does not explain:\n{missed}"
 
 
-def synthesize(
-    demos: Demo | StrPath | Iterable[Demo | StrPath], seconds: float = 60.0
-) -> Synthesis:
+def synthesize(demos: Given | Iterable[Given], seconds: float = 60.0) -> Synthesis:
     """Raises `NoProgramFits`. Unless it runs out of `seconds`, the search is deterministic."""
-    given = [demos] if isinstance(demos, Demo | str | PathLike) else list(demos)
+    given = [demos] if isinstance(demos, Demo | Segmentation | str | PathLike) else list(demos)
     if not 0 < len(given) <= MAX_DEMOS:
         raise InputError(f"synthesis takes 1 to {MAX_DEMOS} demos, not {len(given)}")
-    shown = [segment(demo if isinstance(demo, Demo) else read_demo(demo)) for demo in given]
+    shown = [*map(_segmented, given)]
     if not any(one.moves for one in shown):
         raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
     deadline = time.monotonic() + seconds
@@ -87,107 +70,87 @@ def synthesize(
     return _Synthesizer(plain, deadline).run()
 
 
+def _segmented(demo: Given) -> Segmentation:
+    if isinstance(demo, Segmentation):
+        return demo
+    return segment(demo if isinstance(demo, Demo) else read_demo(demo))
+
+
 class _Synthesizer:
     def __init__(self, shown: list[Segmentation], deadline: float) -> None:
-        self._traces, self._search = [*map(Trace, shown)], Search(deadline)
+        self._demos, self._search = [*map(Readings, shown)], Search(deadline)
+        self._allowed = len(shown) // DEMOS_PER_OUTLIER
 
     def run(self) -> Synthesis:
-        allowed, outliers = len(self._traces) // DEMOS_PER_OUTLIER, list[Trace]()
-        sample = sorted(self._traces, key=lambda trace: not trace.moves)[:SAMPLE]
-        while True:
-            plan, kept = self._fit_most(sample, may_doubt=len(outliers) < allowed)
-            if not plan or not (program := _program(plan, kept)):
-                raise self._failure()
-            outliers += [trace for trace in sample if trace not in kept]
-            missed = {x: mismatch for x in self._traces if (mismatch := find_mismatch(program, x))}
-            if not (news := [trace for trace in missed if trace not in outliers]):
-                return Synthesis(program, tuple(missed.values()))
-            sample = [*kept, news[0]]
+        found, outliers = self._first_fit(), list[Readings]()
+        sample: Sequence[Readings] = self._demos if len(self._demos) <= SAMPLE else ()
+        while found:
+            outliers += [demo for demo in sample if demo not in found.demos]
+            missed = self._missed(found)
+            if 1 < len(missed) <= self._allowed:
+                return self._result(self._reconciled(found))
+            if not (news := [demo for demo in missed if demo not in outliers]):
+                return self._result(found)
+            sample = [*found.demos, news[0]]
+            found = Climb(self._search, sample, len(outliers) < self._allowed).best()
+        raise self._failure()
 
-    def _fit_most(self, traces: list[Trace], may_doubt: bool) -> tuple[Plan | None, list[Trace]]:
-        """The best plan, and the demos that it is for: all of them, or all but one."""
-        whole: Plan | None = None
-        fewer: tuple[Plan, list[Trace]] | None = None
-        for effort in EFFORTS:
-            whole = self._fit(traces, effort, whole.cost - 0.01 if whole else math.inf) or whole
-            if not effort.compound:
-                continue
-            # A larger plan may still win by predicting more, or by sparing the doubted demo.
-            worth = (
-                whole.size + min(MAX_GAIN, SHARE_TO_GAIN * whole.open_bits) if whole else math.inf
-            )
-            if may_doubt and (not fewer or fewer[0].open_bits > fewer[0].size):
-                fewer = self._fit_fewer(traces, effort, whole) or fewer
-            if effort.size >= min(worth, fewer[0].cost + REWRITE_COST if fewer else worth):
-                break
-        return fewer if fewer and _is_outlier(whole, *fewer) else (whole, traces)
+    def _first_fit(self) -> Fit | None:
+        """Of many demos, a sample may hold two wrong ones, so others get a quick try too."""
+        demos = sorted(self._demos, key=lambda demo: not demo.traces[0].moves)
+        samples = [demos[:SAMPLE]]
+        if self._allowed > 1:
+            size = DEMOS_PER_OUTLIER
+            samples += [
+                demos[first : first + size] for first in range(0, len(demos) - size + 1, size)
+            ]
+        climbs = [Climb(self._search, sample, self._allowed > 0) for sample in samples[:4]]
+        return next((x for x in climbs if x.best(QUICK_RUNGS)), climbs[0]).best()
 
-    def _fit_fewer(
-        self, traces: list[Trace], effort: Effort, whole: Plan | None
-    ) -> tuple[Plan, list[Trace]] | None:
-        size = min(effort.size, whole.size - PATCH_COST if whole else math.inf)
-        cost, found = whole.cost - PATCH_COST if whole else math.inf, None
-        for doubted in traces:
-            others = [trace for trace in traces if trace is not doubted]
-            plan = self._fit(
-                others, replace(effort, size=size, compound=size <= MAX_DOUBTED_SIZE), cost
-            )
-            if plan and not _program(plan, [doubted]):
-                found, cost = (plan, others), plan.cost - 0.01
+    def _reconciled(self, found: Fit) -> Fit:
+        """What two demos or more agree on is a rule, if it is short beside their number."""
+        missed = self._missed(found)
+        for pair in itertools.combinations(missed[:MAX_RECONCILED], 2):
+            demos, size = [*found.demos, *pair], found.plan.size + (PATCH_COST + 1) * len(missed)
+            for floor, effort, _ in RUNGS[:5]:
+                effort = replace(effort, size=min(effort.size, size))
+                if floor < size and (wider := fit(self._search, demos, effort)):
+                    gained = len(missed) - len(self._missed(wider))
+                    if (
+                        gained > 0
+                        and wider.plan.size - found.plan.size <= (PATCH_COST + 1) * gained
+                    ):
+                        return self._reconciled(wider)
+                    break
         return found
 
-    def _fit(self, traces: list[Trace], effort: Effort, cost: float) -> Plan | None:
-        shown = sum(trace.raw_bits(trace.all_moves) for trace in traces)
+    def _missed(self, found: Fit) -> list[Readings]:
+        others = (demo for demo in self._demos if demo not in found.demos)
+        return [demo for demo in others if not demo.explained_by(found.program, found.reading)]
 
-        def confirm(plan: Plan) -> Plan | None:
-            longest = FREE_SIZE + SIZE_PER_SHOWN_BIT * max(0.0, shown - plan.open_bits)
-            if plan.size > longest or not (program := _program(plan, traces)):
-                return None
-            try:
-                chancy = sum(depends_on_order(program, trace) for trace in traces)
-            except JobError:
-                return None
-            return plan.then(Plan(open_bits=ORDER_DEPENDENCE_COST * chancy))
-
-        start = tuple(Episode(trace, 0, trace.all_moves) for trace in traces)
-        size = min(effort.size, FREE_SIZE + SIZE_PER_SHOWN_BIT * shown)
-        effort = replace(effort, size=size, term_cost=min(effort.term_cost, term_limit(start)))
-        return self._search.best(start, effort, min(cost, FREE_SIZE + shown), confirm)
+    def _result(self, found: Fit) -> Synthesis:
+        program, set_aside, remarks = printed(found.program), [], []
+        for demo in self._demos:
+            if trace := demo.explained_by(program, found.reading):
+                remarks += [f"{trace.scene.source}: {remark}" for remark in trace.shown.remarks]
+            else:
+                set_aside.append(find_mismatch(program, demo.traces[found.reading]))
+        return Synthesis(program, tuple(filter(None, set_aside)), tuple(remarks))
 
     def _failure(self) -> NoProgramFits:
         """Describe the program that gets farthest, among those that fit one demo or start well."""
         timed_out = time.monotonic() > self._search.deadline
         self._search.deadline = time.monotonic() + 1
-        plans = [self._fit([trace], EFFORTS[0], math.inf) for trace in self._traces[:SAMPLE]]
-        attempts, moves = [], sum(len(trace.moves) for trace in self._traces)
-        for plan in (Plan(), *filter(None, plans), *dict.fromkeys(self._search.openings[:50])):
-            program = _program(plan, [])
-            mismatches = program and [m for x in self._traces if (m := find_mismatch(program, x))]
+        fits = [fit(self._search, [demo], RUNGS[0].effort) for demo in self._demos[:SAMPLE]]
+        plans = [Plan(), *(one.plan for one in fits if one), *self._search.openings[:50]]
+        traces = [demo.traces[0] for demo in self._demos]
+        attempts, moves = [], sum(len(trace.moves) for trace in traces)
+        for plan in dict.fromkeys(plans):
+            program = program_of(plan.body, [])
+            mismatches = program and [m for x in traces if (m := find_mismatch(program, x))]
             if program and mismatches:
                 missed = sum(mismatch.unexplained for mismatch in mismatches)
-                bits = plan.size / 2 + PATCH_COST * len(mismatches) + MOVE_CREDIT * missed
-                attempts.append(((missed == moves, bits), program, mismatches))
-        _, program, mismatches = min(attempts, key=lambda attempt: attempt[0])
-        return NoProgramFits(program, mismatches, timed_out)
-
-
-def _is_outlier(whole: Plan | None, fewer: Plan, kept: list[Trace]) -> bool:
-    """Whether explaining one more demo, as `whole` does, costs too much to be believed."""
-    if whole is None:
-        return True
-    saved = whole.cost - fewer.size - fewer.open_bits * (1 + 1 / len(kept))
-    said = [
-        {x for x in t.parts(plan.body) if isinstance(x, t.Test | t.Condition)}
-        for plan in (fewer, whole)
-    ]
-    return saved >= (PATCH_COST if said[0] <= said[1] else REWRITE_COST)
-
-
-def _program(plan: Plan, traces: list[Trace]) -> Program | None:
-    """The plan in the most readable style in which the VM confirms that it explains `traces`."""
-    for module in dict.fromkeys(write(plan.body, style) for style in STYLES):
-        with suppress(ProgramError):  # it may ask of a pad what only a block has
-            program = Program.from_syntax(module, TABLETOP)
-            if not any(find_mismatch(program, trace) for trace in traces):
-                return program
-    return None
+                bits = plan.size / 2 + 2 * PATCH_COST * len(mismatches) + MOVE_CREDIT * missed
+                attempts.append(((missed == moves, bits), program))
+        best = printed(min(attempts, key=lambda attempt: attempt[0])[1])
+        return NoProgramFits(best, [m for x in traces if (m := find_mismatch(best, x))], timed_out)

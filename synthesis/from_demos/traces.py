@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
-
-import numpy as np
 
 from ...envs.tabletop.twin_rules import SUPPORT, Cells
 from .moves import Segmentation
@@ -63,6 +62,13 @@ class Trace:
             touched.append(own)
             move.apply(supports)
 
+    @cached_property
+    def reordered(self) -> list[tuple[Segmentation, Cells]]:
+        """The demo and its first state, with the objects listed in some other orders."""
+        listed = [*range(len(self.scene.objects))]
+        orders = (listed[::-1], listed[1::2] + listed[::2], listed[1:] + listed[:1])
+        return [(shown, shown.twin().state) for shown in map(self.shown.renumbered, orders)]
+
     def state(self, done: int) -> Cells:
         state, supports = self.start.state.copy(), list(self.shown.supports)
         for index in members(done):
@@ -72,8 +78,8 @@ class Trace:
 
     def raw_bits(self, moves: int) -> float:
         """What it takes to list `moves` with no program: any block, to any place."""
-        kinds = np.array([thing.kind for thing in self.scene.objects])
-        return moves.bit_count() * math.log2((1 + np.sum(kinds == "block")) * len(kinds))
+        kinds = [thing.kind for thing in self.scene.objects]
+        return moves.bit_count() * math.log2((1 + kinds.count("block")) * len(kinds))
 
 
 class Episode(NamedTuple):

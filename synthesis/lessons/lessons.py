@@ -92,28 +92,31 @@ def taught(task: Lesson, rng: Random, demos: int = 6) -> Lesson | None:
         return None
     states = [demo.twin().state for demo in pool]
     meant, refutes = play(task.program, states), [set[int]() for _ in pool]
-    needs = Counter[int]()
+    witnesses = Counter[int]()
     for number, module in enumerate(_simpler(task.program.module)):
         with suppress(ProgramError):
             other = Program.checked(module, task.program.vocabulary, task.program.source)
-            needs[number] = min(WITNESSES, demos)
+            witnesses[number] = 0
             for refuted, own, made in zip(refutes, meant, play(other, states), strict=True):
                 refuted |= {number} if result(made) != result(own) else set()
     left, chosen = [*range(len(pool))], []
     for _ in range(demos):
-        chosen.append(best := max(left, key=lambda index: len(refutes[index] & {*needs})))
+        chosen.append(best := max(left, key=lambda i: sum(3 ** -witnesses[x] for x in refutes[i])))
         left.remove(best)
-        needs -= Counter(refutes[best])
-    if needs or not next(task.more_demos(rng, TEST_BLOCKS), None):
+        witnesses.update(refutes[best])
+    too_few = min(witnesses.values(), default=demos) < min(WITNESSES, demos)
+    if too_few or not next(task.more_demos(rng, TEST_BLOCKS), None):
         return None
     return replace(task, demos=tuple(pool[index] for index in chosen))
 
 
 def _is_plain(start: Segmentation, made: Made) -> bool:
-    """Whether every move changes something, and is not at once undone, and the bins hold it all."""
+    """Whether a tracker would see each move, no block moves twice, and the bins hold it all."""
     supports, moved = list(start.supports), [block for block, *_ in made]
+    kinds = [thing.kind for thing in start.scene.objects]
     for block, support, _ in made:
-        if supports[block] == support:
+        heaped = support >= 0 and kinds[support] == "block"
+        if supports[block] == support or (heaped and kinds[under(supports, support)[-1]] == "bin"):
             return False
         supports[block] = support
     fullest = max((supports.count(support) for support in supports if support >= 0), default=0)
@@ -121,8 +124,12 @@ def _is_plain(start: Segmentation, made: Made) -> bool:
 
 
 def _simpler(node: s.Syntax) -> Iterator:
-    """Every way to leave out one test, order, branch or statement."""
+    """Every way to drop a test, an order, a branch, a statement, a choice or a loop's rounds."""
     match node:
+        case s.For(_, _, body):
+            yield replace(node, body=(*body, s.Keyword("break")))
+        case s.Call(s.Name("largest" | "smallest" as word)):
+            yield replace(node, function=s.Name("largest" if word == "smallest" else "smallest"))
         case s.Selection():
             yield from [replace(node, condition=None)] * bool(node.condition)
             yield from [replace(node, key=None, descending=False)] * bool(node.key)

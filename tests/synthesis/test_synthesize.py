@@ -191,12 +191,14 @@ def test_many_demos_give_the_same_program():
     assert str(armlet.synthesize(demos).program) == str(program)
 
 
-def test_a_late_demo_among_many_still_counts():
-    program, telling = demos_of("negation", count=1)
+@pytest.mark.parametrize(("telling", "set_aside"), [(1, ["demo0.csv"]), (2, [])])
+def test_an_exception_takes_two_demos_among_many(telling, set_aside):
+    program, shown = demos_of("negation", count=telling)
     rng = np.random.default_rng(2)
     scenes = [layout(*loose(rng, 3, among=COLORS[1:]), "white bin") for _ in range(12)]
-    found = armlet.synthesize([*(Demonstrator(s).follow(program).demo() for s in scenes), *telling])
-    assert (str(found.program), found.set_aside) == (str(program), ())
+    found = armlet.synthesize([*(Demonstrator(s).follow(program).demo() for s in scenes), *shown])
+    assert [mismatch.demo for mismatch in found.set_aside] == set_aside
+    assert ("color != red" in str(found.program)) == (not set_aside)
 
 
 def test_one_wrong_demo_in_six_is_set_aside_by_name():
