@@ -4,38 +4,69 @@ from typing import Annotated, Literal
 import typer
 
 from ...errors import InputError
-from ..app import Json, app, print_json, say
+from ...synthesis.neural.methods import Method
+from ..app import Json, Seed, Use, app, print_json, say
+
+_NOT_PROGRAMS = (".csv", ".toml", ".jsonl", ".json", ".hdf5", ".h5")
 
 
 @app.command()
 def synth(
-    demos: Annotated[list[Path], typer.Argument(metavar="DEMO...", help="CSV files of tracks.")],
+    demos: Annotated[
+        list[Path],
+        typer.Argument(metavar="DEMO...", help="CSV files of tracks, or .jsonl files of states."),
+    ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the program to this file.")
     ] = None,
     seconds: Annotated[float, typer.Option(min=0, help="Search for at most this long.")] = 60.0,
-    seed: Annotated[
-        int, typer.Option(min=0, help="Every seed gives the same program: this search draws none.")
-    ] = 0,
+    seed: Seed = 0,
+    method: Annotated[
+        Method, typer.Option(help="The search, the network (whose answer is unchecked), or both.")
+    ] = "both",
+    weights: Annotated[Path | None, typer.Option(help="A network that you trained.")] = None,
     syntax: Annotated[
         Literal["arm", "leaps"], typer.Option("--format", help="leaps is for Karel programs only.")
     ] = "arm",
+    domain: Annotated[
+        str | None, typer.Option(help="The installed domain that the demos are in.")
+    ] = None,
+    use: Use = None,
     json: Json = False,
 ) -> None:
     """Find the simplest program that explains some demos."""
-    from ...synthesis.from_demos.synthesizer import synthesize
+    from ...envs.domains import is_leaps
+    from ...envs.karel.leaps import format_leaps
+    from ...files import write_text
 
-    if syntax != "arm":
-        raise InputError("--format leaps is for Karel programs; demos of the tabletop give .arm")
-    if output and output.suffix.lower() in (".csv", ".toml"):
+    if output and output.suffix.lower() in _NOT_PROGRAMS:
         raise InputError(f"{output}: -o names the program to write, not a demo or a scene")
-    found = synthesize(demos, seconds)
-    if output:
-        found.program.save(output)
-    for mismatch in found.set_aside:
-        say(f"set aside, as no other demo agrees with it: {mismatch}")
-    if json:
-        set_aside = [mismatch.demo for mismatch in found.set_aside]
-        print_json({"program": str(found.program), "set_aside": set_aside})
+    leaps, vocabulary = syntax == "leaps" or is_leaps(output or ""), None
+    if of_states := any(demo.suffix.lower() == ".jsonl" for demo in demos) or bool(domain):
+        from ...synthesis.search.imitation import demonstrated_domain
+
+        vocabulary = demonstrated_domain(demos, use or (), domain)
+        of_states = domain != "tabletop"
+    if leaps and (vocabulary or not of_states):
+        raise InputError("the LEAPS syntax is for Karel programs; these demos give a .arm file")
+    if vocabulary:
+        from ...synthesis.search.imitation import synthesize_in_domain
+
+        found = synthesize_in_domain(vocabulary, demos, seconds, seed)
+    elif of_states:
+        from ...synthesis.from_steps.karel import synthesize_karel
+
+        found = synthesize_karel(demos, seconds, seed, method, weights)
     else:
-        print(found.program, end="")
+        from ...synthesis.from_demos.synthesizer import synthesize
+
+        found = synthesize(demos, seconds)
+    text = format_leaps(found.program) if leaps else str(found.program)
+    if output:
+        write_text(output, text)
+    for mismatch in found.set_aside:
+        say(f"set aside, as the program does not explain it: {mismatch}")
+    if json:
+        print_json({"program": text, "set_aside": [mismatch.demo for mismatch in found.set_aside]})
+    else:
+        print(text, end="")

@@ -28,7 +28,7 @@ def play(program: Program, states: Sequence[Cells]) -> list[Made | None]:
     code, found = program.bytecode(), list[Made | None]()
     for state in states:
         made = np.empty((MOST_MOVES * len(state), 3), np.int64)
-        count = _play(code, state.copy(), made)
+        count = play_compiled(code, state.copy(), made)
         found.append([*map(tuple, made[:count].tolist())] if count >= 0 else None)
     return found
 
@@ -48,7 +48,7 @@ def shown(start: Segmentation, made: Made) -> Segmentation:
 
 
 @jit
-def _play(code: Cells, state: Cells, made: Cells) -> int:
+def play_compiled(code: Cells, state: Cells, made: Cells) -> int:
     rows, count = len(state), 0
     memory, members = np.empty(vm.memory_size(code, rows), np.int64), np.empty(rows, np.int64)
     vm.start(code, memory, rows, 8 * rows**3, len(made))

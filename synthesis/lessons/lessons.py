@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
@@ -74,14 +74,13 @@ class Lesson:
         }
 
 
-def lessons(seed: object, demos: int = 6) -> Iterator[Lesson]:
-    """Endless lessons. Programs may repeat, the short ones most. Seeds that differ as text give
-    lessons that have nothing to do with each other."""
+def lessons(seed: object, demos: int = 6, keep: Callable[[str], bool] = bool) -> Iterator[Lesson]:
+    """Endless lessons, of the programs whose text is kept. Short ones come up again and again."""
     for number in itertools.count():
         rng = Random(f"{seed}/{number}")
         text, setting = random_task(rng)
         with suppress(ProgramError):
-            if lesson := taught(Lesson(parse_program(text), setting), rng, demos):
+            if keep(text) and (lesson := taught(Lesson(parse_program(text), setting), rng, demos)):
                 yield lesson
 
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from ....dsl.batch import Batch
 from ....envs.tabletop.twin_rules import KIND, PAD, SUPPORT, Cells
 from ....jit import jit, jit_inner
-from ...from_demos.plays import _play
+from ...from_demos.plays import play_compiled
 from .rows import FEATURES, Remainders, read
 
 MOST_BLOCKS = 6
@@ -133,7 +133,7 @@ def _run(statements: Batch, program: Cells, state: Cells, made: Cells) -> int:
     for statement in program:
         if statement != NO_STATEMENT:
             code = statements.code[statements.bounds[statement] : statements.bounds[statement + 1]]
-            more = _play(code, state, made[moves:])
+            more = play_compiled(code, state, made[moves:])
             if more < 0:
                 return -1
             moves += more
