@@ -13,12 +13,16 @@ from ...dsl import vm
 from ...dsl.batch import Batch
 from ...dsl.types import from_cell, to_cell
 from ...dsl.vocabulary import Action
-from ...errors import JobError
+from ...errors import InputError, JobError
+from ...workers import should_stop
 from . import driver
 from .domain import DomainTask, World
 from .driver import REFUSED, SLOT, STATE, UNKNOWN, WORD, WORDS, Cells, Returns
 from .interpreter import Interpreter, Missed, Refused, WordFault
 from .snapshots import restored, snapshot
+
+MAX_BYTES = 2_000_000_000  # of snapshots
+_OVERHEAD = 150  # bytes that Python takes to index one
 
 
 class Automaton(ABC):
@@ -75,6 +79,7 @@ class Automaton(ABC):
         rest = self._shapes, at, memory, kept, self._actions, *self._rules
         while not driver.play(*job, self._states, self._scores, self._calls, self._members, *rest):
             self._learn(int(at[STATE]), int(at[WORD]), int(at[SLOT]), memory)
+            at[driver.HURRIED] = should_stop()  # slow words must not outlast a search's time
         return returns
 
     def _learn(self, state: int, number: int, slot: int, memory: Cells) -> None:
@@ -137,6 +142,11 @@ class TaskAutomaton(Automaton):
             state = self.add_state(world, self.task.score(world), domain.has_ended(world))
             self._numbers[key], self._live = state, (state, world)
             self._bytes += len(data) + _OVERHEAD
+            if self._bytes > MAX_BYTES:
+                raise InputError(
+                    f"{self.task.name}: {state:,} worlds fill the limit of {MAX_BYTES / 1e9:g} GB; "
+                    "make them smaller, or give the task fewer `steps` or `starts`"
+                )
         return state
 
     def after(self, state: int, action: Action, arguments: Sequence[Any]) -> int:
@@ -147,6 +157,3 @@ class TaskAutomaton(Automaton):
         if self._live[0] != state:
             self._live = state, restored(self._snapshots[state])
         return self._live[1]
-
-
-_OVERHEAD = 150  # bytes that Python takes to index a snapshot

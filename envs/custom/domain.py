@@ -54,6 +54,8 @@ class DomainTask:
 class Domain(Words):
     """A world of your own. A run fails if it takes more than `steps` actions."""
 
+    usual_starts = 256
+
     def __init__(self, name: str, *, steps: int = 10_000) -> None:
         super().__init__(name)
         if not isinstance(steps, int) or steps < 1:
@@ -96,7 +98,7 @@ class Domain(Words):
         best: float | Function | None = None,
         cost: float = 0.0,
         steps: int = 300,
-        starts: int = 256,
+        starts: int | None = None,
     ) -> Callable[[F], F]: ...
     def task(
         self,
@@ -108,7 +110,7 @@ class Domain(Words):
         best: float | Function | None = None,
         cost: float = 0.0,
         steps: int = 300,
-        starts: int = 256,
+        starts: int | None = None,
     ) -> Any:
         """Decorate `(world) -> score` of a run's last world: 1 if the task is done, less if not.
 
@@ -118,10 +120,11 @@ class Domain(Words):
 
         def add(function: Function) -> Function:
             full = f"{self.name}/{name or function.__name__.replace('_', '-')}".lower()
-            if not (0 <= cost < math.inf and min(steps, starts) >= 1):
+            count = self.usual_starts if starts is None else starts
+            if not (0 <= cost < math.inf and min(steps, count) >= 1):
                 raise mistake(function, "its cost must be 0 or more, and its counts 1 or more")
             limit = min(steps, self.steps)
-            self.tasks[full] = DomainTask(full, function, start, best, cost, limit, starts)
+            self.tasks[full] = DomainTask(full, function, start, best, cost, limit, count)
             return function
 
         return add(function) if function else add

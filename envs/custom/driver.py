@@ -16,7 +16,8 @@ REFUSED = UNKNOWN + 1  # the program fails if it does or asks this
 ENDED, CAPACITY, WORDS = range(3)  # the columns of a state: these two, then one for each word
 ARITY, IS_LIST = range(2)  # the columns of a word
 # Where the driver stopped. It wants the cell of WORD in STATE, and with arguments, of SLOT.
-PROGRAM, START, STATE, ACTIONS, ROUNDS, WORD, SLOT, REGISTERS = range(8)
+# Once HURRIED, it wants none: a run that would need one fails there.
+PROGRAM, START, STATE, ACTIONS, ROUNDS, WORD, SLOT, HURRIED, REGISTERS = range(9)
 _STEPS_PER_ACTION = 100  # rounds of loops and selections
 
 
@@ -117,9 +118,9 @@ def _run(
             cell = calls[at[SLOT], 1]
         else:
             cell = states[state, WORDS + word]
-        if cell == UNKNOWN:
+        if cell == UNKNOWN and not at[HURRIED]:
             break
-        if cell == REFUSED or (word < actions and done == limit):
+        if cell <= REFUSED or (word < actions and done == limit):
             failed = True
         elif word < actions:
             state, done = cell, done + 1

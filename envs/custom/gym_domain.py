@@ -52,6 +52,8 @@ class GymDomain(Domain):
     `copyable` says that pickling keeps the environment's whole state, which speeds up a search.
     """
 
+    usual_starts = 32  # since an environment's steps are slow
+
     def __init__(
         self,
         name: str,

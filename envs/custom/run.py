@@ -2,20 +2,20 @@
 
 import copy
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from ...dsl.machine import Machine, ProgramFault, Request
+from ...dsl.machine import Machine, ProgramFault
 from ...dsl.program import Program
 from ...dsl.source import ProgramError, Span
 from ...dsl.vocabulary import Action, Perception
 from ...errors import InputError
 from ...workers import Workers, spread
-from .domain import Domain, World
+from .domain import World
 from .interpreter import Interpreter, Missed, Refused, WordFault
 from .world_files import read_world
 
@@ -36,6 +36,7 @@ class DomainRun:
     source: str
     final: World
     actions: tuple[str, ...]  # those that were done, such as "load(crate)"
+    lines: tuple[int, ...] = field(repr=False)  # of the program, for each of those
     failure: DomainFailure | None
     episode_return: float | None  # None without a task
     solved: bool
@@ -72,54 +73,71 @@ def run_domain(
 
     `task` scores the runs, and `keep` keeps a copy of every world on the way.
     """
-    domain = Interpreter(program.vocabulary).domain
-    if task:
-        domain.task_named(task)
-    if isinstance(starts, int):
-        cases = [(f"start-{number}", _Drawn(seed, number)) for number in range(starts)]
-    else:
-        given = [starts] if isinstance(starts, str | os.PathLike) else starts
-        cases = [_case(program, domain, *start) for start in enumerate(given)]
+    cases = cases_for(program, starts, task=task, size=size, seed=seed)
     batches = [cases[at : at + BATCH_SIZE] for at in range(0, len(cases), BATCH_SIZE)]
-    work = partial(_run_all, program, task, size, keep)
+    work = partial(_run_all, program, keep)
     return [run for runs in spread(workers, work, batches) for run in runs]
 
 
-class _Drawn(NamedTuple):
-    """A start to draw at its turn, since an environment is in one episode at a time."""
+@dataclass(frozen=True)
+class Case:
+    """A start. Without a `world`, it is drawn at its turn: an environment is in one at a time."""
 
-    seed: int
-    number: int
+    source: str
+    task: str | None
+    world: World | None = None
+    size: int | None = None
+    seed: tuple[int, ...] = ()
 
-
-def _case(program: Program, domain: Domain, number: int, start: Any) -> tuple[str, World]:
-    is_file = isinstance(start, str | os.PathLike)
-    source = str(start) if is_file else f"start-{number}"
-    world = read_world(domain, start) if is_file else start
-    try:
-        program.bytecode(domain.names_in(world))
-    except ProgramError as error:
-        raise InputError(f"{source}: {error}") from error
-    return source, world
-
-
-def _run_all(
-    program: Program, task: str | None, size: int | None, keep: bool, cases: list[tuple[str, World]]
-) -> list[DomainRun]:
-    interpreter, runs = Interpreter(program.vocabulary), []
-    domain = interpreter.domain
-    rules = domain.task_named(task) if task else None
-    for source, world in cases:
-        if isinstance(world, _Drawn):
-            world = domain.draw(np.random.default_rng(world), rules, size)
+    def run(self, program: Program, interpreter: Interpreter, keep: bool = False) -> DomainRun:
+        domain, world = interpreter.domain, self.world
+        rules = domain.task_named(self.task) if self.task else None
+        if world is None:
+            world = domain.draw(np.random.default_rng(self.seed), rules, self.size)
         best = rules.best_from(world) if rules else 0.0
         play = Play(program, interpreter, world, keep)
         play.finish()
-        done, worlds, failure = tuple(play.actions), tuple(play.worlds), play.failure
-        earned, solved = rules.judged(play.world, len(done), best) if rules else (None, False)
-        solved = solved and not failure
-        runs.append(DomainRun(source, play.world, done, failure, earned, solved, worlds))
-    return runs
+        earned, solved = (
+            rules.judged(play.world, len(play.actions), best) if rules else (None, False)
+        )
+        return DomainRun(
+            source=self.source,
+            final=play.world,
+            actions=tuple(play.actions),
+            lines=tuple(play.lines),
+            failure=play.failure,
+            episode_return=earned,
+            solved=solved and not play.failure,
+            worlds=tuple(play.worlds),
+        )
+
+
+def cases_for(
+    program: Program, starts: int | Iterable[Any], *, task: str | None, size: int | None, seed: int
+) -> list[Case]:
+    """Read and check all that `run_domain` needs."""
+    domain, cases = Interpreter(program.vocabulary).domain, []
+    if task:
+        domain.task_named(task)
+    if isinstance(starts, int):
+        return [Case(f"start-{n}", task, None, size, (seed, n)) for n in range(starts)]
+    if size is not None:
+        raise InputError("--size is for the starts that a domain draws when there is no --scene")
+    for number, start in enumerate([starts] if isinstance(starts, str | os.PathLike) else starts):
+        is_file = isinstance(start, str | os.PathLike)
+        source = str(start) if is_file else f"start-{number}"
+        world = read_world(domain, start) if is_file else start
+        try:
+            program.bytecode(domain.names_in(world))
+        except ProgramError as error:
+            raise InputError(f"{source}: {error}") from error
+        cases.append(Case(source, task, world))
+    return cases
+
+
+def _run_all(program: Program, keep: bool, cases: list[Case]) -> list[DomainRun]:
+    interpreter = Interpreter(program.vocabulary)
+    return [case.run(program, interpreter, keep) for case in cases]
 
 
 class Play:
@@ -130,9 +148,9 @@ class Play:
     ) -> None:
         self.program, self.interpreter, self.world = program, interpreter, world
         self.actions: list[str] = []
+        self.lines: list[int] = []
         self.worlds = [copy.deepcopy(world)] if keep else []
         self.failure: DomainFailure | None = None
-        self.watch: Callable[[Request, Any], None] | None = None  # is told each answer
         self._machine = Machine(program, interpreter.domain.names_in(world))
 
     def finish(self) -> None:
@@ -146,11 +164,10 @@ class Play:
             while not ended and (request := self._machine.resume()):
                 if isinstance(request.word, Perception):
                     answer = self.interpreter.ask(self.world, request.word, request.arguments)
-                    if self.watch:
-                        self.watch(request, answer)
                     self._machine.answer(answer)
                 elif isinstance(request.word, Action):
                     yield from self._act(request.word, request.arguments)
+                    self.lines.append(request.span.line)
                     ended = domain.has_ended(self.world)
         except ProgramFault as fault:
             self._fail(fault.span, None, fault.message)

@@ -126,7 +126,7 @@ def situation(world: Map) -> tuple:
     return world.here, world.heading, world.has_key, frozenset(world.cells), frozenset(world.free)
 
 
-@doorkey.task(cost=0.9 / 360, steps=100)  # what MiniGrid takes off for a step, at 6 by 6
+@doorkey.task(cost=0.9 / 360, steps=100, starts=256)  # MiniGrid's cost of a step, at 6 by 6
 def escape(world: Map) -> float:
     """1 at the goal. On the way, a third for the key and a third for an open door."""
     door_open = any(world.cells.get(cell) == Thing.DOOR.value for cell in world.free)

@@ -24,7 +24,7 @@ from .task import Indices, Returns, unit_of
 CHECKED_STARTS = 50
 CHECK_SEED = 2**31  # one that no user is likely to run with
 FAILURE_COST = 0.15  # in units of the task's returns
-MAX_BYTES = 500_000_000  # of known states, before they are forgotten
+FORGET_AT_BYTES = 500_000_000  # of known states
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class DomainArena:
     def play(self, batch: Batch, starts: Indices, floors: Returns) -> Returns:
         known = _known(self)
         with known.lock:
-            if known.automaton.size > MAX_BYTES:
+            if known.automaton.size > FORGET_AT_BYTES:
                 known.forget()
             returns = known.automaton.play(batch, known.states[starts], floors)
         excess = returns - known.best[starts]

@@ -37,7 +37,7 @@ def test_workers_and_forgetting_change_nothing(monkeypatch):
     task, budget = named("lift/serve", use=LIFT), Budget(evaluations=1500)
     alone = str(search(task, budget).program)
     assert str(search(task, budget, workers=2).program) == alone
-    monkeypatch.setattr(custom, "MAX_BYTES", 0)
+    monkeypatch.setattr(custom, "FORGET_AT_BYTES", 0)
     assert str(search(task, budget).program) == alone
 
 
