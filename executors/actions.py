@@ -1,9 +1,9 @@
 """The tabletop's actions: each calls its transition and its skill, checks, and tries again."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from ..skills.reaching import plan_reach, reach_problem
 from ..skills.registry import transition_into
 from ..skills.rollout import Steps
 from ..skills.routing import length, plan_route
+from ..skills.words import Skill
 from ..skills.workspace import Infeasible, Workspace
 from .caller import MAX_CALL_STEPS, Caller, Stop
 from .conditions import Ledger
+from .own_skills import aim, broken_promise, subject
 
 T = TypeVar("T")
 
@@ -147,8 +149,36 @@ class Actions:
                 return
         raise Stop("reach", f"{problem}{self._tries}")
 
-    def check_bystanders(self, module: str | None, block: int = -1) -> None:
-        if problem := self.ledger.disturbance(self._caller.positions, self._caller.held, but=block):
+    def own(self, skill: Skill, *arguments: Any) -> Steps[None]:
+        """A user's skill. It is tried again only while the blocks are as they were before it."""
+        caller, known, name = self._caller, self.ledger.twin, skill.name
+        before = known.seen_at(caller.world.now.poses[caller.run])
+        after = before.copy()
+        moved, block = after.do(skill, arguments), subject(skill, known, arguments)
+        for attempt in range(1, self._attempts + 1):
+            goal = self._plan(
+                name, block, partial(aim, skill=skill, known=known, arguments=arguments)
+            )
+            yield from self._approach(name, goal)
+            yield from self._call(name, goal, spared=moved)
+            ending = caller.calls[-1].ending
+            yield from caller.rest()
+            self.check_bystanders(name, *moved)
+            problem = (
+                (f"it did not end within {MAX_CALL_STEPS} steps" if ending == "timed out" else None)
+                or broken_promise(caller, skill, before, after, arguments)
+                or self.ledger.change(after, moved, caller.positions, caller.held)
+            )
+            if not problem:
+                return
+            if attempt == self._attempts or self.ledger.disturbance(caller.positions, caller.held):
+                raise Stop(name, problem + self._tries * (attempt == self._attempts))
+            self.retries += 1
+
+    def check_bystanders(self, module: str | None, *spared: int) -> None:
+        if problem := self.ledger.disturbance(
+            self._caller.positions, self._caller.held, but=spared
+        ):
             raise Disturbed(module, f"something was knocked meanwhile: {problem}")
 
     def check_obstacles(self, module: str | None) -> None:
@@ -175,9 +205,12 @@ class Actions:
                     break
                 yield from self._caller.hold(1, end + (start - end) * max(left - LEAD, 0) / whole)
 
-    def _call(self, name: str, goal: Goal, route: Sequence[Array] = ()) -> Steps[None]:
+    def _call(
+        self, name: str, goal: Goal, route: Sequence[Array] = (), spared: Collection[int] = ()
+    ) -> Steps[None]:
         before = self._caller.positions.copy()
         yield from self._follow(route)
+        self.check_obstacles(None)
         try:
             yield from self._caller.call(name, goal)
         except Stop:
@@ -187,7 +220,7 @@ class Actions:
         shifts = np.abs(self._caller.positions - before)
         shifts[goal.block] = 0
         if shifts.max() > STIRRED:
-            self.check_bystanders(name, goal.block)
+            self.check_bystanders(name, goal.block, *spared)
 
     @property
     def _tries(self) -> str:

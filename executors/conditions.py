@@ -1,5 +1,7 @@
 """What must hold in the world after each skill and at the end, judged from the true state."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ..envs.tabletop.kinematics import Array
@@ -54,6 +56,21 @@ class Ledger:
         self._handled[block] = True
         return self._enter(block, after, positions, held)
 
+    def change(
+        self, after: Twin, moved: set[int], positions: Array, held: int | None
+    ) -> str | None:
+        """Enter what a user's skill should have done; or, if a block is not there, say so."""
+        measured = Twin(self.scene, positions, held)
+        for block in sorted(moved):
+            self._handled[block] = True
+            if problem := self._difference(block, after, measured, positions):
+                return problem
+        self.twin = after.copy()
+        for block in moved:
+            self.heaped.pop(block, None)
+            self.twin.support[block] = measured.support[block]
+        return None
+
     def _enter(self, block: int, after: Twin, positions: Array, held: int | None) -> str | None:
         measured = Twin(self.scene, positions, held)
         if problem := self._difference(block, after, measured, positions):
@@ -65,14 +82,17 @@ class Ledger:
         self.twin = after
         return None
 
-    def disturbance(self, positions: Array, held: int | None, but: int = -1) -> str | None:
-        """The first block other than `but` that is not where it should be, described."""
+    def disturbance(
+        self, positions: Array, held: int | None, but: Collection[int] = ()
+    ) -> str | None:
+        """The first block not among `but` that is not where it should be, described."""
         measured = Twin(self.scene, positions, held)
         shifted = np.linalg.norm(positions - self._start, axis=1) > STAY_TOLERANCE
         suspects = (measured.support != self.twin.support, shifted & ~self._handled)
         blocks = (block for flags in suspects for block in np.flatnonzero(flags).tolist())
         return next(
-            filter(None, (self.problem(b, measured, positions) for b in blocks if b != but)), None
+            filter(None, (self.problem(b, measured, positions) for b in blocks if b not in but)),
+            None,
         )
 
     def problem(self, block: int, measured: Twin, positions: Array) -> str | None:
@@ -87,7 +107,9 @@ class Ledger:
     def _difference(self, block: int, wanted: Twin, measured: Twin, positions: Array) -> str | None:
         should, does = int(wanted.support[block]), int(measured.support[block])
         if should >= 0 and self.scene.objects[should].kind == "bin":
-            low = positions[block, 2] - self.scene.objects[block].height / 2 < HIGHEST_IN_BIN + 0.003
+            low = (
+                positions[block, 2] - self.scene.objects[block].height / 2 < HIGHEST_IN_BIN + 0.003
+            )
             if measured.ask("inside", block, should):
                 return None if low else f"{wanted.name(block)} lies above the rim of its bin"
         elif should == does:

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..dsl.machine import Machine, ProgramFault, Request
 from ..dsl.program import Program
-from ..dsl.vocabulary import Action, Perception
-from ..envs.tabletop.twin import Twin
+from ..dsl.types import ONE
+from ..dsl.vocabulary import Perception
+from ..envs.custom.interpreter import Refused, WordFault
+from ..envs.tabletop.twin import Twin, complaint
 from ..errors import JobError
 from ..skills.protocol import HOVER
 from ..skills.rollout import Steps
+from ..skills.words import Skill
 from .actions import Actions, Disturbed
 from .caller import Caller, Stop
 from .conditions import Ledger
@@ -58,17 +61,33 @@ class Episode:
             if request.word is None:
                 continue
             belief = belief or (yield from self._recovering(self._look))
-            name, known = request.word.name, self.actions.ledger.twin
-            if isinstance(request.word, Perception):
-                machine.answer(answer := belief.ask(name, *request.arguments))
-                truth = known.ask(name, *request.arguments)
-                note_question(self.caller, request, answer, truth)
-                if not self._misled and answer != truth:
-                    self._misled = request
-            elif isinstance(request.word, Action):
+            word, arguments = request.word, request.arguments
+            try:
+                if isinstance(word, Perception):
+                    machine.answer(self._answer(request, word, belief))
+                    continue
                 self.caller.span, belief = request.span, None
-                yield from self._recovering(partial(self._act, name, *request.arguments))
+                own = isinstance(word, Skill)
+                act = partial(self.actions.own, word) if own else partial(self._act, word.name)
+                yield from self._recovering(partial(act, *arguments))
                 self.caller.actions_done += 1
+            except (Refused, WordFault) as error:
+                self.caller.span = request.span
+                if isinstance(word, Perception):
+                    raise Stop(None, complaint(word, error)) from error
+                reason = f"it {error.reason}" if isinstance(error, WordFault) else str(error)
+                raise Stop(word.name, reason) from error
+
+    def _answer(self, request: Request, word: Perception, belief: Twin) -> Any:
+        caller, known = self.caller, self.actions.ledger.twin
+        if word.function:
+            belief = belief.seen_at(caller.rollout.poses[caller.run])
+            belief.tagged, known = known.tagged, known.seen_at(caller.world.now.poses[caller.run])
+        answer, truth = (twin.ask(word, *request.arguments) for twin in (belief, known))
+        note_question(caller, request, answer, truth)
+        if not self._misled and answer != truth and not _is_rounding(answer, truth):
+            self._misled = request
+        return answer
 
     def _act(self, name: str, *arguments: int, **details: object) -> Steps[None]:
         if name == "pick":
@@ -87,6 +106,7 @@ class Episode:
     def _finish(self) -> Steps[None]:
         caller = self.caller
         yield from caller.rest(rise=HOVER if caller.calls else 0.0)
+        self.actions.check_obstacles(self._latest_module)
         if not caller.at_rest:
             raise Stop(self._latest_module, "the blocks do not come to rest")
         if problem := self.actions.ledger.disturbance(caller.positions, caller.held):
@@ -100,7 +120,8 @@ class Episode:
         with suppress(JobError):
             for _ in truth.run(self._program):
                 pass
-            if (truth.support == self.actions.ledger.twin.support).all():
+            made = self.actions.ledger.twin
+            if (truth.support == made.support).all() and truth.tagged == made.tagged:
                 return
         self.caller.span = request.span
         raise Stop("perception", f"it gave a wrong answer to {request.word.name!r}")
@@ -141,3 +162,9 @@ class Episode:
     @property
     def _latest_module(self) -> str | None:
         return self.caller.calls[-1].module if self.caller.calls else None
+
+
+def _is_rounding(answer: object, truth: object) -> bool:
+    return (
+        isinstance(answer, float) and isinstance(truth, float) and abs(answer - truth) < 0.5 / ONE
+    )

@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from ..envs.tabletop.model import mass_of
 from .clearance import clearance
 from .protocol import Goal
 from .workspace import Infeasible, Workspace
@@ -65,7 +64,7 @@ def _check_liftable(space: Workspace) -> None:
         raise Infeasible(
             f"{space.name} is too wide: {width:g} m, and the gripper takes {widest:g} m"
         )
-    if (mass := mass_of(space.thing)) > payload:
+    if (mass := space.thing.weight) > payload:
         raise Infeasible(
             f"{space.name} is too heavy: {mass:g} kg, and the arm lifts {payload:g} kg"
         )

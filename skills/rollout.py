@@ -12,7 +12,7 @@ each one ended. At every control step, all the runs that are in the same module 
     rollout.play({run: script(run) for run in range(len(scenes))})
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, TypeVar
@@ -126,6 +126,13 @@ class Rollout:
         self, scripts: Mapping[int, Script], after_step: Callable[[Indices], None] | None = None
     ) -> None:
         """Run each run's script to its end. `after_step` is told which runs have just moved."""
+        for runs, actions in self.moves(scripts, after_step):
+            self.world.step(actions, runs)
+
+    def moves(
+        self, scripts: Mapping[int, Script], after_step: Callable[[Indices], None] | None = None
+    ) -> Iterator[tuple[Indices, Array]]:
+        """As `play`, but gives each step's runs and actions, for the caller to step the world."""
         self._scripts = dict(scripts)
         runs = np.array(sorted(scripts), np.int64)
         self._controller_of[:] = 0
@@ -135,9 +142,11 @@ class Rollout:
             if run in errors and self._controller_of[run]:
                 self._resume(run, errors[run])
         while len(runs := self._controller_of.nonzero()[0]):
-            self._advance(runs, after_step)
+            yield from self._advance(runs, after_step)
 
-    def _advance(self, runs: Indices, after_step: Callable[[Indices], None] | None) -> None:
+    def _advance(
+        self, runs: Indices, after_step: Callable[[Indices], None] | None
+    ) -> Iterator[tuple[Indices, Array]]:
         world = self.world
         actions, done = np.zeros((len(world), ACTION_SIZE)), np.zeros(len(world), bool)
 
@@ -150,7 +159,7 @@ class Rollout:
             errors |= self._each_alone_on_error(act, runs[owners == owner])
         if errors:
             runs = np.setdiff1d(runs, list(errors))
-        world.step(actions[runs], runs)
+        yield runs, actions[runs]
         self._step[runs] += 1
         errors |= self._look(runs)
         if after_step:

@@ -10,10 +10,12 @@ from ...dsl.bytecode import Event
 from ...dsl.program import Program
 from ...dsl.source import ProgramError
 from ...dsl.tree import Form, Node, Operation, Reduction
+from ...dsl.types import from_cell, to_cell
 from ...errors import InputError
 from ...jit import jit
+from ..custom.interpreter import Refused
 from .twin import Twin
-from .twin_rules import Cells, resume_in_twin
+from .twin_rules import OWN_PERCEPTIONS, Cells, resume_in_twin
 from .vocabulary import TABLETOP
 
 _STEP_LIMIT = 1_000_000
@@ -24,7 +26,9 @@ class Goal:
     """As a reward, it gives 1 less the number of violations: one for each block out of place."""
 
     def __init__(self, program: Program) -> None:
-        if program.vocabulary != TABLETOP or all(n.form != Form.EXPECT for n in program.nodes):
+        if program.vocabulary.name != TABLETOP.name or all(
+            n.form != Form.EXPECT for n in program.nodes
+        ):
             example = "expect all(blocks where color == red, inside(bins))"
             raise InputError(f"{program.source.name}: a goal is a tabletop program like: {example}")
         if action := next((node for node in program.nodes if node.form == Form.ACT), None):
@@ -32,11 +36,33 @@ class Goal:
             raise ProgramError(program.source, action.span, "a goal may not act", hint)
         self.program = program
         self._graded = replace(program, nodes=_with_grades(program.nodes[0]).flatten())
+        asked = (node.argument for node in program.nodes if node.form == Form.ASK)
+        self._has_own_words = max(asked, default=0) >= OWN_PERCEPTIONS
         self._codes: dict[tuple[str, ...], Cells] = {}
 
     def __call__(self, twin: Twin) -> float:
         names = twin.scene.names if self.program.quoted_objects else ()
+        if self._has_own_words:
+            return 1.0 - self._violations_in_python(self._code(names), twin)
         return 1.0 - _violations(self._code(names), twin.state)
+
+    def _violations_in_python(self, code: Cells, twin: Twin) -> int:
+        memory, count = _started(code, len(twin.state)), 0
+        while True:
+            event, number, unmet = _count_on(code, memory, twin.state)
+            count += unmet
+            if event != Event.ASK:
+                return count + (event != Event.END)
+            word = self.program.vocabulary.perceptions[number]
+            cells = (vm.argument(memory, index) for index in range(len(word.parameters)))
+            try:
+                answer = twin.ask(word, *map(from_cell, cells, word.parameters))
+            except Refused:
+                return count + 1
+            for member in answer if isinstance(answer, list) else ():
+                vm.answer_member(memory, member)
+            if not isinstance(answer, list):
+                vm.answer(memory, to_cell(answer, word.result))
 
     def _code(self, names: Sequence[str]) -> Cells:
         if (key := tuple(names)) not in self._codes:
@@ -76,11 +102,23 @@ def _is_count(node: Node) -> bool:
 @jit
 def _violations(code: Cells, state: Cells) -> int:
     """A fault, such as `first` of no objects, is one more."""
-    memory = np.empty(vm.memory_size(code, len(state)), np.int64)
+    event, _, count = _count_on(code, _started(code, len(state)), state)
+    return count + (event != Event.END)
+
+
+@jit
+def _started(code: Cells, rows: int) -> Cells:
+    memory = np.empty(vm.memory_size(code, rows), np.int64)
+    vm.start(code, memory, rows, _STEP_LIMIT, _STEP_LIMIT)
+    return memory
+
+
+@jit
+def _count_on(code: Cells, memory: Cells, state: Cells) -> tuple[int, int, int]:
+    """Up to the end, a fault or a user's word: the event, the word, and the unmet `expect`s."""
     members, count = np.empty(len(state), np.int64), 0
-    vm.start(code, memory, len(state), _STEP_LIMIT, _STEP_LIMIT)
     while True:
-        event, _ = resume_in_twin(code, memory, state, members)
+        event, word = resume_in_twin(code, memory, state, members)
         if event != Event.EXPECT:
-            return count + (event != Event.END)
+            return event, word, count
         count += vm.argument(memory, 0) == 0

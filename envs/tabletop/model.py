@@ -8,7 +8,6 @@ from ...errors import InputError
 from .robot import Robot, load_robot
 from .scene import BIN_WALL_HEIGHT, BIN_WALL_THICKNESS, Scene, SceneObject
 
-BLOCK_DENSITY = 700.0  # kg/m³
 CONTACT_SOLREF = (0.01, 1.0)  # stiffer than MuJoCo's default, in which towers lean
 _LARGEST_FORCE = 2  # how a contact sensor chooses among its contacts
 
@@ -18,13 +17,6 @@ def robot_of(scene: Scene) -> Robot:
         return load_robot(scene.robot)
     except InputError as error:
         raise InputError(f"{scene.source}: {error}") from error
-
-
-def mass_of(block: SceneObject) -> float:
-    if block.mass is not None:
-        return block.mass
-    volume = math.prod(block.sides) if block.sides else block.size**3
-    return BLOCK_DENSITY * volume * (math.pi / 4 if block.is_round else 1)
 
 
 def bin_walls(box: SceneObject) -> list[tuple[float, float, float, float, float]]:
@@ -68,7 +60,7 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
 def _add_block(spec: mujoco.MjSpec, name: str, block: SceneObject) -> None:
     body = spec.worldbody.add_body(pos=block.position, quat=yaw_quaternion(block.yaw))
     body.add_freejoint()
-    _add_solid(body, name, block).mass = mass_of(block)
+    _add_solid(body, name, block).mass = block.weight
 
 
 def _add_obstacle(spec: mujoco.MjSpec, name: str, obstacle: SceneObject) -> None:

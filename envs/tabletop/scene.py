@@ -19,6 +19,7 @@ COLORS = (
 )
 BIN_WALL_HEIGHT = 0.04
 BIN_WALL_THICKNESS = 0.005
+BLOCK_DENSITY = 700.0  # kg/m³
 WORK_AREA = ((0.32, 0.68), (-0.33, 0.33))  # x and y ranges of objects' centres
 MAX_OBJECTS = 200
 
@@ -72,6 +73,14 @@ class SceneObject:
     @property
     def height(self) -> float:
         return self.extents[2]
+
+    @property
+    def weight(self) -> float:
+        """Its `mass` in kg, or what the default density makes it."""
+        if self.mass is not None:
+            return self.mass
+        volume = math.prod(self.sides) if self.sides else self.size**3
+        return BLOCK_DENSITY * volume * (math.pi / 4 if self.is_round else 1)
 
     @property
     def is_solid(self) -> bool:
@@ -141,3 +150,8 @@ class Scene:
     @property
     def names(self) -> list[str]:
         return [thing.name for thing in self.objects]
+
+    def _repr_html_(self) -> str:
+        from .drawing import html_of
+
+        return html_of(self)

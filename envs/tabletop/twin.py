@@ -1,21 +1,24 @@
 """The symbolic twin: a tabletop that knows only what is on, in or held by what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...dsl.machine import Machine
+from ...dsl.bytecode import Event
+from ...dsl.machine import Machine, ProgramFault
 from ...dsl.program import Program
 from ...dsl.source import Span
 from ...dsl.types import NUMBER, from_cell, symbol_code, to_cell
 from ...dsl.vocabulary import Action, Perception
 from ...errors import JobError
+from ..custom.interpreter import Refused, WordFault
 from . import twin_rules as rules
 from .scene import ALL_KINDS, Scene
 from .support import HAND, NOTHING, supports
+from .table import Table, called, promise
 from .twin_rules import Refusal
 from .vocabulary import TABLE, TABLETOP
 
@@ -28,6 +31,7 @@ class Step:
     target: int
     span: Span
     pad: int = TABLE  # where a `push` goes
+    arguments: tuple[Any, ...] = ()  # all of them, for a user's skill; `target` is its first object
 
 
 class Twin:
@@ -44,6 +48,24 @@ class Twin:
             )
         ]
         self.state = np.array([*rows, (rules.SURFACE, 0, 0, NOTHING)], np.int64)
+        self.tagged = frozenset[tuple[int, str]]()  # tags that skills have given or taken away
+        self._seen = None if positions is None else np.array(positions), self.support.copy()
+
+    @property
+    def measured(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """The poses (objects, 4) as they were last seen, and the supports at that time."""
+        seen, supports = self._seen
+        if not (isinstance(seen, np.ndarray) and seen.shape[-1] == 4):
+            poses = np.array([(*thing.position, thing.yaw) for thing in self.scene.objects])
+            poses[:, :3] = poses[:, :3] if seen is None else np.reshape(seen, (-1, 3))
+            self._seen = seen, supports = poses, supports
+        return seen, supports
+
+    def seen_at(self, poses: NDArray[np.float64]) -> "Twin":
+        """A copy whose objects are at `poses`, for users' words to read."""
+        other = self.copy()
+        other._seen = poses[: len(self.support)].copy(), self.support.copy()
+        return other
 
     @property
     def support(self) -> NDArray[np.int64]:
@@ -58,14 +80,20 @@ class Twin:
     def copy(self) -> "Twin":
         other = object.__new__(Twin)
         other.scene, other.state = self.scene, self.state.copy()
+        other.tagged, other._seen = self.tagged, self._seen
         return other
 
     def name(self, index: int) -> str:
         return "the table" if index == TABLE else self.scene.objects[index].name
 
-    def ask(self, word: str, *arguments: int) -> Any:
-        """Answer a perception, in the form that `Machine.answer` takes."""
-        number = TABLETOP.index[word]
+    def ask(self, word: str | Perception, *arguments: Any) -> Any:
+        """Answer a perception, in the form that `Machine.answer` takes.
+
+        The tabletop's own may be given by name. A user's raises `Refused` or `WordFault`.
+        """
+        if isinstance(word, Perception) and word.function:
+            return Table(self).answer(word, arguments)
+        number = TABLETOP.index[word if isinstance(word, str) else word.name]
         result = TABLETOP.perceptions[number].result
         if result.name == "list":
             members = np.empty(len(self.state), np.int64)
@@ -102,16 +130,54 @@ class Twin:
             raise JobError(f"cannot {action}: {reason}")
         rules.act(self.state, TABLETOP.index[action], target, pad)
 
+    def do(self, action: Action, arguments: Sequence[Any]) -> set[int]:
+        """Do any action, a user's too, or raise `Refused`. Gives the blocks that a user's moved."""
+        if not action.function:
+            if reason := self.refusal(action.name, *arguments):
+                raise Refused(reason)
+            rules.act(self.state, TABLETOP.index[action.name], *(*arguments, TABLE)[:2])
+            return set()
+        for need in action.needs:
+            if self.ask(need.fact) != need.value:
+                raise Refused(need.otherwise)
+        after = self.copy()
+        table = Table(after)
+        given = table.arguments(action, arguments)
+        if action.requires and not called(action, action.requires, table, *given):
+            raise Refused(f"it requires {promise(action.requires)}")
+        called(action, action.function, table, *given)
+        holding = dict(action.makes).get("holding", self.held is not None)
+        if (after.held is not None) != holding:
+            wrong = "must take a block" if holding else "must put down any block that it holds"
+            raise WordFault(action.name, f"{wrong}, as the skill that it is like does")
+        self.state[:], self.tagged = after.state, after.tagged
+        return table.moved
+
     def run(self, program: Program) -> Iterator[Step]:
-        """Do what `program` says, giving each step once it is done. Raises `JobError`."""
+        """Do what `program` says, giving each step once it is done. Raises `ProgramFault`."""
         machine = Machine(program, self.scene.names)
         while request := machine.resume():
-            if isinstance(request.word, Perception):
-                machine.answer(self.ask(request.word.name, *request.arguments))
-            elif isinstance(request.word, Action):
-                action, (target, *pad) = request.word.name, request.arguments
-                if reason := self.refusal(action, target, *pad):
-                    message = f"cannot {action}: {reason}"
-                    raise JobError(program.source.point_at(request.span, message))
-                self.act(action, target, *pad)
-                yield Step(action, target, request.span, *pad)
+            word, arguments, span = request.word, request.arguments, request.span
+            try:
+                if isinstance(word, Perception):
+                    machine.answer(self.ask(word, *arguments))
+                elif isinstance(word, Action):
+                    self.do(word, arguments)
+                    yield _step(word, arguments, span)
+            except (Refused, WordFault) as error:
+                assert word
+                event = Event.ACT if isinstance(word, Action) else Event.ASK
+                raise ProgramFault(program.source, span, event, complaint(word, error)) from error
+
+
+def complaint(word: Action | Perception, error: Refused | WordFault) -> str:
+    verb = word.name if isinstance(word, Action) else f"answer {word.name}"
+    return f"cannot {verb}: {error}" if isinstance(error, Refused) else str(error)
+
+
+def _step(action: Action, arguments: tuple[Any, ...], span: Span) -> Step:
+    if not action.function:
+        return Step(action.name, arguments[0], span, *arguments[1:])
+    pairs = zip(arguments, action.parameters, strict=True)
+    target = next((cell for cell, type_ in pairs if type_.name == "object"), TABLE)
+    return Step(action.name, target, span, arguments=arguments)

@@ -28,6 +28,7 @@ _BLOCKS, _BINS, _PADS, _OBJECTS = (TABLETOP.index[w] for w in ("blocks", "bins",
 _COLOR, _SIZE, _LEVEL, _CLEAR = (TABLETOP.index[w] for w in ("color", "size", "level", "clear"))
 _ON, _INSIDE, _ABOVE, _BELOW = (TABLETOP.index[w] for w in ("on", "inside", "above", "below"))
 _TOP, _BOTTOM = TABLETOP.index["top"], TABLETOP.index["bottom"]
+OWN_ACTIONS, OWN_PERCEPTIONS = len(TABLETOP.actions), len(TABLETOP.perceptions)  # users' follow
 _ARITY = np.array([len(word.parameters) for word in TABLETOP.perceptions])
 _GIVES_LIST = np.array([word.result.name == "list" for word in TABLETOP.perceptions])
 
@@ -169,9 +170,14 @@ def act(state: Cells, action: int, target: int, pad: int = TABLE) -> None:
 
 @jit_inner
 def resume_in_twin(code: Cells, memory: Cells, state: Cells, members: Cells) -> tuple[int, int]:
-    """Like `vm.resume`, but answers questions from `state`. `members` is scratch, a cell a row."""
+    """Like `vm.resume`, but answers questions from `state`. `members` is scratch, a cell a row.
+
+    A question in a user's own word is returned, for the caller to answer.
+    """
     while True:
         event, word = vm.resume(code, memory)
+        if event == Event.ASK and word >= OWN_PERCEPTIONS:
+            return event, word
         if event == Event.ASK and _GIVES_LIST[word]:
             for index in range(list_members(state, word, members)):
                 vm.answer_member(memory, members[index])

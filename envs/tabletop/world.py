@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .arm_errors import ArmErrors
 from .control import ACTION_SIZE, CONTROL_PERIOD_S, Readings, Sims, command, measure
 from .kinematics import Array, Indices
-from .model import build_model, mass_of, robot_of
+from .model import build_model, robot_of
 from .robot import HOME_KEY
 from .scene import ALL_KINDS, Kind, Scene
 
@@ -101,7 +101,7 @@ class World:
         for run in runs:
             for index, thing in enumerate(self.scenes[run].objects):
                 self.now.poses[run, index] = (*thing.position, thing.yaw)
-                self.now.sizes[run, index], self.now.masses[run, index] = thing.size, mass_of(thing)
+                self.now.sizes[run, index], self.now.masses[run, index] = thing.size, thing.weight
                 self.now.extents[run, index] = thing.extents
                 self.now.kinds[run, index] = ALL_KINDS.index(thing.kind)
         self.steps[runs], self.diverged[runs], self.struck[runs] = 0, False, -1

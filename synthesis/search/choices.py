@@ -38,7 +38,7 @@ def task_named(
         return KarelSearchTask(task, size)
     if size is not None:
         raise InputError(f"--size is for Karel's tasks, such as {next(iter(TASKS))}")
-    return _tabletop_task(name, is_goal, scenes, draft)
+    return _tabletop_task(name, is_goal, scenes, draft, use)
 
 
 def method_named(name: str, weights: Path | None = None, draft: Program | None = None) -> Method:
@@ -73,16 +73,17 @@ def _domain_task(
 
 
 def _tabletop_task(
-    name: str, is_goal: bool, paths: Sequence[StrPath], draft: Program | None
+    name: str, is_goal: bool, paths: Sequence[StrPath], draft: Program | None, use: Use
 ) -> Task:
     from ...envs.tabletop.goals import Goal
     from ...envs.tabletop.scene_file import read_scene
     from .tabletop import TabletopTask
 
     if "expect " in name:
-        name, reward = "the goal", Goal(parse_program(name, "<goal>"))
+        name, reward = "the goal", Goal(parse_program(name, "<goal>", use))
     elif is_goal:
-        reward = Goal(load_program(name))
+        reward = Goal(load_program(name, use))
     else:
         reward = imported(name)
-    return TabletopTask(reward, [read_scene(path) for path in paths], name, draft)
+    scenes = [read_scene(path) for path in paths]
+    return TabletopTask(reward, scenes, name, draft, vocabulary_named("tabletop", use))

@@ -17,6 +17,7 @@ from ...dsl.bytecode import Event
 from ...dsl.grammar import Grammar, grammar_for
 from ...dsl.productions import Dialect
 from ...dsl.program import Program
+from ...dsl.vocabulary import Vocabulary
 from ...envs.tabletop import twin_rules as rules
 from ...envs.tabletop.goals import Goal
 from ...envs.tabletop.scene import COLORS, Scene
@@ -25,6 +26,7 @@ from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.vocabulary import TABLE, TABLETOP
 from ...errors import InputError, JobError
 from ...jit import jit, jit_inner
+from . import own_words as own
 from .task import NEGLIGIBLE, Indices, Returns
 from .variations import Reward, can_be_solved, relocate, shuffled, varied
 
@@ -35,10 +37,12 @@ FAILURE_COST = 0.15
 MEDDLING_COST = 0.3  # of moving every object for nothing
 MOVE_COST = NEGLIGIBLE / (2 * MOST_MOVES)
 
-# What a run left: for each object, its support and its moves. The table's "moves" say if it failed.
-Outcome = NDArray[np.int16]
+# What a run left: for each object, its support and its moves. The table's "moves" say how it
+# ended, and its "support" which tags the users' skills left.
+Outcome = NDArray[np.int32]
 _PUSH = TABLETOP.index["push"]
 _SUPPORT, _MOVES = range(2)
+_DONE, _FAILED, _WAITING = range(3)  # the last, for the reply of a user's word
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class TabletopTask:
     scenes: Sequence[Scene]
     name: str = "the goal"
     draft: Program | None = None  # whose named objects the programs may name too
+    vocabulary: Vocabulary = TABLETOP  # with any words of the user's own
 
     def __post_init__(self) -> None:
         if not callable(self.reward):
@@ -61,7 +66,7 @@ class TabletopTask:
 
     @property
     def grammar(self) -> Grammar:
-        return grammar_for(TABLETOP, self._dialect)
+        return grammar_for(self.vocabulary, self._dialect)
 
     @cached_property
     def _dialect(self) -> Dialect:
@@ -85,10 +90,12 @@ class TabletopTask:
         count = math.ceil(VARIATIONS / crowding)
         others = (varied(given[index % len(given)], rng) for index in range(count))
         starts = given * math.ceil(GIVEN_STARTS / len(given))
-        starts += [twin for twin in others if can_be_solved(twin, self.score, rng)]
+        skills = [word for word in self.vocabulary.actions if word.function and word.searched]
+        starts += [twin for twin in others if can_be_solved(twin, self.score, rng, skills)]
         names = self.grammar.dialect.names
         order = rng.permutation(len(starts))
-        return TabletopArena(self.score, [shuffled(starts[index], names, rng) for index in order])
+        starts = [shuffled(starts[index], names, rng) for index in order]
+        return TabletopArena(self.score, starts, self.vocabulary)
 
     def score(self, twin: Twin) -> float:
         value = self.reward(twin)
@@ -116,26 +123,46 @@ class TabletopTask:
 class TabletopArena:
     """A return is the share of the way to the goal, less the costs of failing and of meddling."""
 
-    def __init__(self, reward: Reward, starts: list[Twin]) -> None:
+    def __init__(
+        self, reward: Reward, starts: list[Twin], vocabulary: Vocabulary = TABLETOP
+    ) -> None:
         self.reward, self.starts, self.best = reward, starts, np.ones(len(starts))
         self._known: list[dict[bytes, float]] = [{} for _ in starts]
+        self._replies = [own.Replies(vocabulary, start) for start in starts]
+        self._signatures = own.signatures(vocabulary)
 
     def play(self, batch: Batch, starts: Indices, floors: Returns) -> Returns:
         returns, totals = np.full(floors.shape, -np.inf), np.zeros(batch.size)
         playing = np.arange(batch.size)
         for column, start in enumerate(starts.tolist()):
-            outcomes = _outcomes(*batch, playing, self.starts[start].state)
+            outcomes = self._outcomes(batch, playing, start)
             returns[playing, column] = [self._return(start, outcome) for outcome in outcomes]
             totals += returns[:, column]
             if not len(playing := playing[totals[playing] >= floors[playing, column]]):
                 break
         return returns
 
+    def _outcomes(self, batch: Batch, playing: Indices, start: int) -> Outcome:
+        """A program that meets a user's word with no known reply is run again once it has one."""
+        replies, state = self._replies[start], self.starts[start].state
+
+        def played(programs: Indices) -> tuple[Outcome, Indices]:
+            known = replies.keys, replies.places, replies.cells
+            return _outcomes(*batch, programs, state, self._signatures, *known)
+
+        replies.make_room()
+        (outcomes, requests), rows = played(playing), np.arange(len(playing))
+        while len(waiting := np.flatnonzero(outcomes[rows, _MOVES, TABLE] == _WAITING)):
+            rows = rows[waiting]
+            replies.learn(requests[waiting], outcomes[rows, _SUPPORT])
+            outcomes[rows], requests = played(playing[rows])
+        return outcomes
+
     def _return(self, index: int, outcome: Outcome) -> float:
         known, key = self._known[index], outcome.tobytes()
         if key not in known:
-            start, final = self.starts[index], self.starts[index].copy()
-            final.support[:], moves = outcome[:, :TABLE]
+            start, final = self.starts[index], self._replies[index].twin(outcome[_SUPPORT])
+            moves = outcome[_MOVES, :TABLE]
             shortfall = (1 - self.reward(final)) / (1 - self.reward(start) or 1)
             meddled = self._meddled(start, final, np.flatnonzero(moves).tolist())
             costs = FAILURE_COST * outcome[_MOVES, TABLE] + MEDDLING_COST * meddled / len(moves)
@@ -157,41 +184,86 @@ class TabletopArena:
                 return origin in moved or (origin >= 0 and matters(block, origin))
             return matters(block, TABLE)
 
-        return sum(not needed(block) for block in moved)
+        def tag_matters(tag: tuple[int, str]) -> bool:
+            other = final.copy()
+            other.tagged -= {tag}
+            return self.reward(other) < reward
+
+        idle_tags = sum(not tag_matters(tag) for tag in final.tagged)
+        return sum(not needed(block) for block in moved) + idle_tags
 
 
 @jit
-def _outcomes(code: Indices, bounds: Indices, programs: Indices, start: Indices) -> Outcome:
-    outcomes = np.zeros((len(programs), 2, len(start)), np.int16)
-    members = np.empty(len(start), np.int64)
+def _outcomes(
+    code: Indices,
+    bounds: Indices,
+    programs: Indices,
+    start: Indices,
+    signatures: Indices,
+    keys: Indices,
+    places: Indices,
+    replies: Indices,
+) -> tuple[Outcome, Indices]:
+    """And, for each program that is `_WAITING`, its request."""
+    rows, outcomes = len(start), np.zeros((len(programs), 2, len(start)), np.int32)
+    requests = np.zeros((len(programs), own.ARGUMENTS + signatures[..., own.ARITY].max()), np.int64)
+    members = np.empty(rows, np.int64)
     for index, program in enumerate(programs):
-        own, state = code[bounds[program] : bounds[program + 1]], start.copy()
-        memory = np.empty(vm.memory_size(own, len(start)), np.int64)
-        outcomes[index, _MOVES, TABLE] = _fails(
-            own, memory, state, members, outcomes[index, _MOVES]
-        )
-        for thing in range(len(start)):
+        its, state, tags = code[bounds[program] : bounds[program + 1]], start.copy(), 0
+        memory, moves = np.empty(vm.memory_size(its, rows), np.int64), outcomes[index, _MOVES]
+        vm.start(its, memory, rows, 8 * rows**3, MOST_MOVES * rows)
+        while True:
+            ending, event, word = _run_on(its, memory, state, members, moves)
+            if ending != _WAITING:
+                break
+            signature = signatures[1 if event == Event.ASK else 0, word]
+            own.note_request(requests[index], event, word, signature, memory, state, tags)
+            if (at := own.place_of_reply(keys, places, requests[index, own.KEY])) < 0:
+                break
+            if replies[at] < 0:
+                ending = _FAILED
+                break
+            reply = replies[at + 1 : at + 1 + replies[at]]
+            if event == Event.ACT:
+                tags = reply[-1]
+                _rearrange(state, reply, moves)
+            elif signature[own.GIVES_LIST]:
+                for member in reply:
+                    vm.answer_member(memory, member)
+            else:
+                vm.answer(memory, reply[0])
+        for thing in range(rows):
             outcomes[index, _SUPPORT, thing] = state[thing, rules.SUPPORT]
-    return outcomes
+        outcomes[index, _SUPPORT, TABLE], moves[TABLE] = tags, ending
+    return outcomes, requests
 
 
 @jit_inner
-def _fails(
+def _rearrange(state: Indices, supports: Indices, moves: Outcome) -> None:
+    for thing in range(len(state) - 1):
+        before = state[thing, rules.SUPPORT]
+        moves[thing] += before != supports[thing] and before != HAND
+        state[thing, rules.SUPPORT] = supports[thing]
+
+
+@jit_inner
+def _run_on(
     code: Indices, memory: Indices, state: Indices, members: Indices, moves: Outcome
-) -> bool:
-    """Run a program on `state`, counting each block's `moves`."""
-    rows = len(state)
-    vm.start(code, memory, rows, 8 * rows**3, MOST_MOVES * rows)
+) -> tuple[int, int, int]:
+    """Run a program on `state`, counting each block's `moves`, up to its end or a user's word."""
     while True:
-        event, action = rules.resume_in_twin(code, memory, state, members)
+        event, word = rules.resume_in_twin(code, memory, state, members)
+        if event == Event.ASK or (event == Event.ACT and word >= rules.OWN_ACTIONS):
+            return _WAITING, event, word
         if event == Event.ACT:
             target = vm.argument(memory, 0)
-            pad = vm.argument(memory, 1) if action == _PUSH else TABLE
-            if rules.refusal(state, action, target, pad):
-                return True
-            rules.act(state, action, target, pad)
-            moves[target] += action == _PUSH or state[target, rules.SUPPORT] == HAND
+            pad = vm.argument(memory, 1) if word == _PUSH else TABLE
+            if rules.refusal(state, word, target, pad):
+                return _FAILED, event, word
+            rules.act(state, word, target, pad)
+            moves[target] += word == _PUSH or state[target, rules.SUPPORT] == HAND
             if moves[target] > MOST_MOVES:
-                return True
+                return _FAILED, event, word
         elif event != Event.EXPECT or not vm.argument(memory, 0):
-            return event != Event.END or rules.resting_on(state, HAND) >= 0
+            failed = event != Event.END or rules.resting_on(state, HAND) >= 0
+            return _FAILED if failed else _DONE, event, word

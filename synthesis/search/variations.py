@@ -1,13 +1,16 @@
 """More scenes like the given ones, so that a program cannot fit their accidents."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
+from ...dsl.vocabulary import Action
+from ...envs.custom.interpreter import Refused
 from ...envs.tabletop.scene import COLORS, Scene, SceneObject
-from ...envs.tabletop.support import NOTHING
+from ...envs.tabletop.support import HAND, NOTHING
 from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.twin_rules import BLOCK, KIND, PAD, top
 from ...envs.tabletop.vocabulary import TABLE
@@ -53,8 +56,10 @@ def varied(twin: Twin, rng: Generator) -> Twin:
     return _twin_of(twin.scene, objects, np.array(support))
 
 
-def can_be_solved(twin: Twin, reward: Reward, rng: Generator) -> bool:
-    """Whether a short random climb finds an arrangement with the full reward."""
+def can_be_solved(
+    twin: Twin, reward: Reward, rng: Generator, skills: Sequence[Action] = ()
+) -> bool:
+    """Whether a short random climb, which also tries users' `skills`, gets the full reward."""
     trial, blocks = twin.copy(), _blocks(twin)
     score, count = reward(trial), _TRIES_PER_BLOCK * len(blocks)
     movers, targets = rng.choice(blocks, count), rng.integers(TABLE, len(twin.support), size=count)
@@ -63,12 +68,15 @@ def can_be_solved(twin: Twin, reward: Reward, rng: Generator) -> bool:
     ):
         if score >= 1:
             break
-        before = trial.support.copy()
-        relocate(trial, block, top(trial.state, target) if stack else target)
+        before = trial.support.copy(), trial.tagged
+        if skills and rng.random() < 0.5:
+            _try(trial, skills[rng.integers(len(skills))], block, rng)
+        else:
+            relocate(trial, block, top(trial.state, target) if stack else target)
         if (after := reward(trial)) >= score:
             score = after
         else:
-            trial.support[:] = before
+            trial.support[:], trial.tagged = before
     return score >= 1
 
 
@@ -80,6 +88,21 @@ def relocate(twin: Twin, block: int, target: int) -> None:
         if twin.state[target, KIND] in (BLOCK, PAD):
             support[support == target] = block
         support[block] = target
+
+
+def _try(twin: Twin, skill: Action, block: int, rng: Generator) -> None:
+    """On random objects. A skill that needs a full hand gets `block`, and one that fills it drops
+    what it took."""
+    if any(type_.name != "object" for type_ in skill.parameters):
+        return
+    trial = twin.copy()
+    if any(need.value for need in skill.needs):
+        relocate(trial, block, TABLE)
+        trial.support[block] = HAND
+    with suppress(Refused):
+        trial.do(skill, rng.integers(len(twin.support), size=len(skill.parameters)).tolist())
+        twin.support[:] = np.where(trial.support == HAND, TABLE, trial.support)
+        twin.tagged = trial.tagged
 
 
 def _blocks(twin: Twin) -> Indices:
