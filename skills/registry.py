@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ..dsl.vocabulary import Vocabulary
 from ..dsl.words import mistake
-from ..envs.extensions import module_choices
+from ..envs.extensions import given_words, module_choices
 from ..envs.tabletop.vocabulary import TABLETOP
 from ..errors import InputError, suggest
 from ..references import imported
@@ -84,6 +84,7 @@ def load_modules(
     A choice for one module wins over a choice for its group, and that over `defaults`. Each of the
     users' skills in `vocabulary` adds two modules: itself, and the transition into it.
     """
+    given_words(use)  # which refuses an item that is neither a choice nor words
     slots, swaps, defaults = slots_of(vocabulary), module_choices(use), defaults or {}
     choices = dict(swaps) if isinstance(swaps, Mapping) else dict(_split(x, slots) for x in swaps)
     for name in (*choices, *defaults):

@@ -93,7 +93,10 @@ class Table:
         twin = self._twin
         own, (x, y, z, yaw) = twin.scene.objects[index], self._pose(index)
         tags = {*own.tags} ^ {tag for at, tag in twin.tagged if at == index}
-        color = self.value(COLOR, int(twin.state[index, COLOR_COLUMN]))
+        code = int(twin.state[index, COLOR_COLUMN])
+        color = own.color if code == symbol_code(own.color) else self.value(COLOR, code)
+        if ((x, y, z), yaw, color, tags) == (own.position, own.yaw, own.color, {*own.tags}):
+            return own
         return replace(own, position=(x, y, z), yaw=yaw, color=color, tags=tuple(sorted(tags)))
 
     def value(self, type_: Type, cell: Any, hint: Any = None) -> Any:

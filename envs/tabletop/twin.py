@@ -49,6 +49,7 @@ class Twin:
         ]
         self.state = np.array([*rows, (rules.SURFACE, 0, 0, NOTHING)], np.int64)
         self.tagged = frozenset[tuple[int, str]]()  # tags that skills have given or taken away
+        self._fixed_answers: dict[tuple[Any, ...], Any] = {}  # of users' words, shared with copies
         self._seen = None if positions is None else np.array(positions), self.support.copy()
 
     @property
@@ -64,6 +65,7 @@ class Twin:
     def seen_at(self, poses: NDArray[np.float64]) -> "Twin":
         """A copy whose objects are at `poses`, for users' words to read."""
         other = self.copy()
+        other._fixed_answers = {}
         other._seen = poses[: len(self.support)].copy(), self.support.copy()
         return other
 
@@ -81,6 +83,7 @@ class Twin:
         other = object.__new__(Twin)
         other.scene, other.state = self.scene, self.state.copy()
         other.tagged, other._seen = self.tagged, self._seen
+        other._fixed_answers = self._fixed_answers
         return other
 
     def name(self, index: int) -> str:
@@ -92,7 +95,11 @@ class Twin:
         The tabletop's own may be given by name. A user's raises `Refused` or `WordFault`.
         """
         if isinstance(word, Perception) and word.function:
-            return Table(self).answer(word, arguments)
+            if not word.fixed:
+                return Table(self).answer(word, arguments)
+            if (key := (word.name, *arguments)) not in self._fixed_answers:
+                self._fixed_answers[key] = Table(self).answer(word, arguments)
+            return self._fixed_answers[key]
         number = TABLETOP.index[word if isinstance(word, str) else word.name]
         result = TABLETOP.perceptions[number].result
         if result.name == "list":

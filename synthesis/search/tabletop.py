@@ -218,7 +218,8 @@ def _outcomes(
                 break
             signature = signatures[1 if event == Event.ASK else 0, word]
             own.note_request(requests[index], event, word, signature, memory, state, tags)
-            if (at := own.place_of_reply(keys, places, requests[index, own.KEY])) < 0:
+            at = own.place_of_reply(keys, places, requests[index, own.KEY])
+            if at < 0:
                 break
             if replies[at] < 0:
                 ending = _FAILED

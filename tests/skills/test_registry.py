@@ -26,7 +26,7 @@ def test_a_class_is_imported_from_the_working_directory(tmp_path, monkeypatch):
     ("option", "message"),
     [
         ("pik=scripted", "did you mean 'pick'"),
-        ("pick", "expected NAME=WHAT"),
+        ("pick", "takes NAME=WHAT"),
         ("pick=scriptd", "expected scripted, none"),
         ("pick=no_such_module:pick", "No module named 'no_such_module'"),
         ("pick=math:pick", "has no attribute 'pick'"),
