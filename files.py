@@ -1,5 +1,6 @@
 """Read users' files within a size limit, and write files whole or not at all."""
 
+import itertools
 import os
 import shutil
 import uuid
@@ -55,3 +56,34 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
 def write_text(path: StrPath, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def unused_path(path: Path) -> Path:
+    """`path` or, if that is taken, the first of `<stem>-2`, `<stem>-3`... that is not."""
+    others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], others) if not os.path.lexists(each))
+
+
+class Journal:
+    """A file of lines that is whole after each of them, for work that may be killed.
+
+    It takes the place of `path` only with its first line in it. The lines go through one open
+    handle, so two journals with one path never mix.
+    """
+
+    def __init__(self, path: StrPath, first_line: str) -> None:
+        self._path = path
+        with atomic_path(path) as scratch:
+            self._file = scratch.open("wb", buffering=0)
+            self.append(first_line)
+
+    def append(self, line: str) -> None:
+        data = memoryview(f"{line}\n".encode())
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise InputError(f"{self._path}: cannot write it: {error.strerror}") from error
+
+    def close(self) -> None:
+        self._file.close()

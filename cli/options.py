@@ -1,5 +1,6 @@
-"""The options that say where work is done."""
+"""Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,20 @@ Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
 ]
 Device = Annotated[str, typer.Option(help="Where torch trains: cpu, cuda, cuda:1, mps...")]
+Scenes = Annotated[
+    list[Path] | None,
+    typer.Option("--scene", metavar="FILE", help="A scene to run it on. Repeat for more."),
+]
+Demos = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--demo", metavar="FILE", help="A demo of the task, in any scene. Repeat for more."
+    ),
+]
+Retries = Annotated[int, typer.Option(min=0, help="How often to try again after a miss or a drop.")]
+ReportFile = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a replay and a verdict as one page.")
+]
 
 
 def chosen_workers(processes: int, cluster: str | None) -> Workers:

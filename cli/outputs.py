@@ -10,3 +10,4 @@ class Outputs:
     video: Path | None
     view: bool
     json: bool
+    report: Path | None = None

@@ -24,7 +24,7 @@ RETRIES = 2
 Witness = Callable[[Sequence[ModuleCall], Sequence[Look], Callable[[int], Frames]], None]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Job:
     """All that decides how a run goes."""
 

@@ -22,6 +22,7 @@ MAX_CALL_STEPS = 150
 REST_SPEED = 0.002  # m/s
 REST_STEPS = 4  # between looks at whether all is at rest
 MAX_REST_LOOKS = 50
+OFF_THE_TAPE = "perception does not lead to the same calls as before; start from the first call"
 
 
 class Stop(Exception):
@@ -101,6 +102,8 @@ class Caller:
         rng, index = self._streams.next(name), len(self.calls)
         if (branch := self._branch) and index <= branch.call:
             earlier = branch.parent.calls[index]
+            if (earlier.module, earlier.step) != (name, world.steps[run]):
+                raise Stop(None, OFF_THE_TAPE)
             if index < branch.call:
                 self.calls.append(earlier)
                 if earlier.steps:  # the tape moves the hand, whatever the controller says

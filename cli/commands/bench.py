@@ -5,6 +5,7 @@ import typer
 
 from ...benchmarks import Settings, benchmark_names, run_benchmark
 from ..app import Json, Seed, app, print_json
+from ..options import Cluster, Device, Processes, chosen_workers
 
 
 @app.command()
@@ -17,10 +18,19 @@ def bench(
     quick: Annotated[
         bool, typer.Option("--quick", help="A small trial, whose figures are rough.")
     ] = False,
+    processes: Processes = 1,
+    cluster: Cluster = None,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Measure the figures that the docs give."""
-    for figure in run_benchmark(name, Settings(seed=seed, retrain=retrain, quick=quick)):
+    if device != "cpu":
+        from ...skills.learning.devices import train_on
+
+        train_on(device)
+    workers = chosen_workers(processes, cluster)
+    settings = Settings(seed=seed, retrain=retrain, quick=quick, workers=workers)
+    for figure in run_benchmark(name, settings):
         if json:
             print_json(asdict(figure))
         else:

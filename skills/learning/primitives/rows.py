@@ -76,9 +76,16 @@ def watch_reference(
 
     practise(skill, shaky, scenes, rng, calibrated=True)
     seen = Observation._make(map(np.concatenate, zip(*steps, strict=True)))
-    versions = [seen, *(_jittered(seen, rng) for _ in range(copies))]
-    parts = [Rows.of(version, reference(version)) for version in versions]
+    parts = lessons(reference, seen, rng, copies)
     return Rows.joined(parts[:1]), Rows.joined(parts)
+
+
+def lessons(
+    reference: Controller, seen: Observation, rng: np.random.Generator, copies: int
+) -> list[Rows]:
+    """What `reference` would do in `seen`, and in each of `copies` jittered copies of it."""
+    versions = [seen, *(_jittered(seen, rng) for _ in range(copies))]
+    return [Rows.of(version, reference(version)) for version in versions]
 
 
 def _jittered(seen: Observation, rng: np.random.Generator) -> Observation:

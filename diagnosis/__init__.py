@@ -1,0 +1,1 @@
+"""Finds the module at fault in a failed run, repairs it, and writes the report."""

@@ -1,0 +1,1 @@
+"""One offline HTML file that shows runs and their diagnoses."""
