@@ -1,4 +1,4 @@
-"""Slips of one edit, made in a program's text as a person makes them, and the goals that show them."""
+"""Slips of one edit, made in a program's text as people make them, and goals that show them."""
 
 import re
 from collections.abc import Iterator

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..dsl.program import Program
+from ..dsl.vocabulary import Action
+from ..envs.custom.interpreter import WordFault
 from ..executors.batches import Job
 from ..executors.results import Run
 
@@ -44,6 +46,13 @@ class Cause:
 
 
 NONE = Cause(kind="none")
+
+
+def blame_word(program: Program, fault: WordFault, line: int) -> Cause:
+    """A user's function that raised an error, or broke what it declares."""
+    is_action = isinstance(program.vocabulary.words.get(fault.word), Action)
+    kind, proof = "skill" if is_action else "perception", "its own Python function goes wrong"
+    return Cause(kind=kind, name=fault.word, line=line, reason=f"it {fault.reason}", proof=proof)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

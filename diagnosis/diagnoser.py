@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..dsl.program import Program
+from ..envs.custom.interpreter import WordFault
 from ..envs.tabletop.demo import Demo
 from ..envs.tabletop.scene import Scene
 from ..envs.tabletop.twin import Twin
@@ -15,7 +16,7 @@ from ..executors.results import Run
 from ..executors.tabletop import jobs_for
 from ..files import StrPath
 from ..skills.registry import Choices
-from .causes import NONE, Cause, CauseKind, Diagnosis
+from .causes import NONE, Cause, CauseKind, Diagnosis, blame_word
 from .experiments import conduct
 from .intent import Intent, Miss, Rehearsal, first_difference, rehearse, sound_rehearsal
 from .investigation import Investigation
@@ -66,7 +67,7 @@ class Diagnoser:
         """`runs` are what came of `jobs`, with their frames."""
         plans = [rehearse(self.program, Twin(run.scene)) for run in runs]
         cases = [
-            Investigation(_kinds(job), partial(_broke_down, plan), run)
+            Investigation(_kinds(job), _without_reference(job), partial(_broke_down, plan), run)
             for job, run, plan in zip(jobs, runs, plans, strict=True)
         ]
         steps = conduct(jobs, [case.proceed() for case in cases], self.threads)
@@ -76,7 +77,9 @@ class Diagnoser:
         self, job: Job, run: Run, plan: Rehearsal, case: Investigation, steps: int
     ) -> Diagnosis:
         causes, notes, fix = case.causes, [], None
-        if miss := self.intent.miss(self.program, plan):
+        if plan.fault and isinstance(fault := plan.fault.__cause__, WordFault):
+            causes = [*causes, blame_word(self.program, fault, plan.fault.span.line)]
+        elif miss := self.intent.miss(self.program, plan):
             fix = self._fix(plan.start, miss)
             blame = self._blame_program(run, plan, miss, fix)
             if causes and causes[-1].kind == "scene" and miss.action <= case.run.actions_done:
@@ -123,6 +126,10 @@ class Diagnoser:
 
 def _kinds(job: Job) -> Mapping[str, CauseKind]:
     return {name: module.kind for name, module in job.modules.items()}
+
+
+def _without_reference(job: Job) -> frozenset[str]:
+    return frozenset(name for name, module in job.modules.items() if not module.reference)
 
 
 def _broke_down(plan: Rehearsal, run: Run) -> bool:

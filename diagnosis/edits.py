@@ -168,7 +168,7 @@ class _Editor:
 
 
 def _promises(module: s.Module) -> list[object]:
-    """Each `expect`, the headings that it stands under, and what sets the variables that it reads."""
+    """Each `expect`, the headings that it stands under, and what sets its variables."""
     expects = [node for node in module.walk() if isinstance(node, s.Expect)]
     read = {node for expect in expects for node in expect.walk() if isinstance(node, s.Name)}
     promises: list[object] = [*expects]

@@ -80,4 +80,6 @@ def _job(job: Job, experiment: Experiment) -> Job:
 
 
 def _reference(module: Module) -> Module:
-    return replace(module, implementation=module.reference, weights=None)
+    """A user's skill may have none, and then stays."""
+    reference = module.reference
+    return replace(module, implementation=reference, weights=None) if reference else module

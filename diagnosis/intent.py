@@ -115,7 +115,7 @@ class Intent:
         return None
 
     def _order_left_open(self, program: Program, shown: Segmentation) -> Mismatch | None:
-        """A program fits a demo that lists its objects as they are used, whatever order it keeps."""
+        """`find_mismatch` lends a program the order of the demo, which may be part of the task."""
         backwards = shown.renumbered([*range(len(shown.supports))][::-1])
         if _ends_alike(program, backwards) or not self.model:
             return None

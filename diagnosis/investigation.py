@@ -3,6 +3,7 @@
 It sees runs, and the names and kinds of the modules: nothing of what stands behind a name.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -20,6 +21,7 @@ MOST_CALLS_TRIED = 3
 @dataclass
 class Investigation:
     kinds: Mapping[str, CauseKind]  # of each module
+    without_reference: frozenset[str]
     broke_down: Callable[[Run], bool]  # a run that stops where its program must has not
     run: Run  # the latest: the one to explain, with each fault that is known put right
     causes: list[Cause] = field(default_factory=list)
@@ -29,7 +31,7 @@ class Investigation:
         """Put one fault right after another, until the run gets through or nothing helps."""
         while self.broke_down(self.run):
             suspects = [s for s in suspects_in(self.run) if s.module not in self.swapped]
-            if _stands_out(suspects):
+            if _stands_out(suspects) and suspects[0].module not in self.without_reference:
                 (trial,) = yield [self._swap(suspects[0].module, suspects[0])]
                 if self._got_past(trial):
                     yield from self._convict(suspects[0].module, suspects[0], trial)
@@ -62,6 +64,12 @@ class Investigation:
     def _try_all(self, suspects: Mapping[str, Suspect]) -> Inquiry[bool]:
         """With no suspect that stands out and proves guilty. Gives whether to go on."""
         (ideal,) = yield [self._short(set(self.kinds))]
+        if self.broke_down(ideal) and (name := self._failed_with_no_reference(ideal)):
+            proof = "it has no reference, and fails when every other module is one"
+            self._conclude(
+                self.kinds[name], ideal.failure.reason if ideal.failure else "", proof, name
+            )
+            return False
         if self.broke_down(ideal):
             yield from self._blame_scene(ideal)
             return False
@@ -98,6 +106,12 @@ class Investigation:
             yield from self._convict(name, suspects.get(name), trial, together=len(guilty) > 1)
         self.run = trial
         return True
+
+    def _failed_with_no_reference(self, ideal: Run) -> str | None:
+        """Such a skill, if it acted in the action that failed, or left a mark before."""
+        marked = [suspect.module for suspect in suspects_in(ideal) if suspect.onset < math.inf]
+        acted = [call.module for call in ideal.calls if call.action == ideal.actions_done]
+        return next((name for name in (*acted, *marked) if name in self.without_reference), None)
 
     def _convict(
         self, module: str, suspect: Suspect | None, trial: Run, together: bool = False
@@ -169,7 +183,7 @@ class Investigation:
 
 
 def _stands_out(suspects: list[Suspect]) -> bool:
-    """Whether the first lapsed most, and before any other: a reference can hide an earlier fault."""
+    """Whether the first lapsed most, and soonest: a reference can hide an earlier fault."""
     return (
         bool(suspects)
         and suspects[0].weight > 2 * STOPPED_IN

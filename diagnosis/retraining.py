@@ -10,7 +10,7 @@ from ..envs.tabletop.scene import Arm, Scene
 from ..errors import JobError
 from ..executors.batches import Job, play
 from ..executors.drills import Drill, drill_for
-from ..skills import learned
+from ..skills import learned, scripted
 from ..skills.encoding import CORRECTION, SKILLS
 from ..skills.learning.networks import to_arrays
 from ..skills.learning.perceiving import training as perceiving
@@ -87,7 +87,7 @@ def _mistakes(
     module, rows = job.modules[name], list[Rows]()
 
     def watched(seen: Observation) -> Command:
-        rows.extend(lessons(module.reference, seen, rng, COPIES))
+        rows.extend(lessons(getattr(scripted, name), seen, rng, COPIES))
         action, done = student(seen)
         return Command(action, done | (seen.step >= LONGEST_CALL))
 

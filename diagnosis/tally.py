@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..envs.tabletop.model import mass_of
 from ..executors.results import ModuleCall, Run
 from .causes import Diagnosis
 
@@ -120,7 +119,7 @@ def _features(run: Run, call: ModuleCall) -> list[float]:
     thing = objects[block]
     friction = 1.0 if thing.friction is None else thing.friction
     # A mass that only follows from the size says nothing of its own.
-    mass = mass_of(thing) if any(other.mass for other in objects) else 0.0
+    mass = thing.weight if any(other.mass for other in objects) else 0.0
     return [thing.size, mass, friction, math.hypot(x, y), y, z, float(gap), yaw]
 
 

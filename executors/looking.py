@@ -67,7 +67,7 @@ def _spoken(value: object, kind: Type, scene: Scene) -> str:
     if kind.name == "color":
         colors = (*(thing.color for thing in scene.objects), *COLORS)
         return next((color for color in colors if symbol_code(color) == value), str(value))
-    return str(value).lower()
+    return str(round(value, 6) if isinstance(value, float) else value).lower()
 
 
 def _stands(supports: list[int]) -> bool:

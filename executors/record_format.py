@@ -1,7 +1,7 @@
 """The lines of a run record: JSON Lines, so that whatever a killed run had written still opens."""
 
 import zlib
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -73,6 +73,11 @@ class Ended(_Line):
 
 
 ENTRY = TypeAdapter(Annotated[Began | Went | Ended, Field(discriminator="entry")], config=_CONFIG)
+
+
+def python_name(code: object) -> str:
+    named: Any = code if hasattr(code, "__qualname__") else type(code)
+    return f"{named.__module__}:{named.__qualname__}"
 
 
 def packed(values: np.ndarray) -> bytes:

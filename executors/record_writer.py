@@ -1,17 +1,19 @@
 """Write a run's record while the run goes on."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from ..envs.tabletop.robot import robot_files
+from ..envs.tabletop.robot_file import robot_files
+from ..envs.tabletop.scene import Scene
 from ..envs.tabletop.scene_file import scene_text
 from ..files import Journal, StrPath
 from ..skills.registry import Module
 from .batches import Job
 from .contracts import conditions_of
-from .record_format import Began, Ended, Header, StoredModule, Went, packed
+from .record_format import Began, Ended, Header, StoredModule, Went, packed, python_name
 from .results import Look, ModuleCall, Run
 from .tape import Frames
 
@@ -68,10 +70,12 @@ class RecordWriter:
 def _header(job: Job) -> Header:
     paths = dict.fromkeys(module.weights for module in job.modules.values() if module.weights)
     keys = {path: f"{number}-{path.name}" for number, path in enumerate(paths, start=1)}
+    robot = robot_files(job.scene.robot)
+    scene = replace(job.scene, robot=Scene.robot) if robot else job.scene  # no path of this machine
     return Header(
         program=[*job.program.files.items()],
-        scene=(job.scene.source, scene_text(job.scene)),
-        robot=robot_files(job.scene.robot),
+        scene=(job.scene.source, scene_text(scene)),
+        robot=robot,
         seed=job.seed,
         retries=job.retries,
         modules={name: _stored(module, keys) for name, module in job.modules.items()},
@@ -84,5 +88,4 @@ def _stored(module: Module, keys: dict[Path, str]) -> StoredModule:
         return StoredModule(how="weights", name=keys[module.weights])
     if (code := module.implementation) is None or module.is_reference:
         return StoredModule(how="none" if code is None else "scripted")
-    named = code if hasattr(code, "__qualname__") else type(code)
-    return StoredModule(how="python", name=f"{named.__module__}:{named.__qualname__}")
+    return StoredModule(how="python", name=python_name(code))

@@ -11,13 +11,13 @@ from pydantic import ValidationError
 
 from ..envs.domains import program_from_files
 from ..envs.tabletop.control import CONTROL_PERIOD_S
-from ..envs.tabletop.robot import unpack_robot
+from ..envs.tabletop.robot_file import unpack_robot
 from ..envs.tabletop.scene import Scene
 from ..envs.tabletop.scene_file import parse_scene
 from ..envs.tabletop.world import World
 from ..errors import InputError
 from ..files import StrPath, read_text
-from ..skills.registry import Choice, Choices, load_modules
+from ..skills.registry import Choice, Choices, load_modules, slots_of
 from . import record_format as lines
 from .batches import Job
 from .caller import Absent
@@ -93,7 +93,10 @@ def _job(header: Header, use: Choices, folder: Path, source: str) -> Job:
     program = program_from_files(dict(header.program), use)
     scene = _scene(header, folder)
     choices: dict[str, Choice] = {}
+    own = {name: slot.own for name, slot in slots_of(program.vocabulary).items() if slot.own}
     for name, stored in header.modules.items():
+        if name in own and stored.name == lines.python_name(own[name]):
+            continue  # it came with the words that `use` gave
         if stored.how == "weights":
             if stored.name not in header.weights:
                 raise InputError(f"the weights of {name} are missing")

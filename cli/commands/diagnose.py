@@ -20,7 +20,7 @@ def diagnose(
     report: ReportFile = None,
     json: Json = False,
 ) -> None:
-    """Say what is at fault in a run: the program, perception, a skill, a transition or the scene."""
+    """Say what is at fault: the program, perception, a skill, a transition or the scene."""
     from ...diagnosis import diagnoser
     from ...diagnosis.report.page import Report
     from ...diagnosis.tally import Tally

@@ -94,7 +94,7 @@ def test_it_says_so_when_it_cannot_tell():
     starts = []
 
     def once_off(seen):
-        """Only in its first run, it puts the blocks out of reach for a moment: too short to measure."""
+        """Only in its first run, it puts the blocks out of reach for a moment."""
         starts.extend(seen.step[seen.step == 0])
         return seen.poses + np.outer(seen.step == 1, (0.5 * (len(starts) == 1), 0, 0, 0))[:, None]
 

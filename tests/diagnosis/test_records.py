@@ -95,7 +95,8 @@ def test_a_killed_run_leaves_a_record_that_opens_and_goes_on(tmp_path):
     BINNING.save(tmp_path / "bin.arm")
     write_scene(binning_scene(), tmp_path / "s.toml")
     (tmp_path / "hangs.py").write_text(
-        "import pathlib, time\ndef place(seen):\n    pathlib.Path('hung').touch()\n    time.sleep(99)\n"
+        "import pathlib, time\ndef place(seen):\n"
+        "    pathlib.Path('hung').touch()\n    time.sleep(99)\n"
     )
     words = "-m armlet run bin.arm --scene s.toml --use place=hangs:place --record out"
     with subprocess.Popen([sys.executable, *words.split()], cwd=tmp_path) as process:

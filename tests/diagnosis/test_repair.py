@@ -26,7 +26,7 @@ from armlet.diagnosis.fresh_scenes import rearranged
 from armlet.envs.tabletop.layout import layout_problem
 
 GOAL = "expect all(blocks, inside(bins) == (color == red))\n"
-RIGHT = "# Only the red ones.\nfor b in blocks where color == red:\n    pick(b)\n    place(first(bins))\n"
+RIGHT = "# Only red.\nfor b in blocks where color == red:\n    pick(b)\n    place(first(bins))\n"
 
 
 @pytest.mark.parametrize(
