@@ -27,6 +27,8 @@ MAX_TOKENS = 48
 DEFAULT_DOMAIN = "tabletop"  # whose programs need no `domain` line
 PLAIN = Dialect()
 
+Spelling = tuple[int, ...]  # a program's tokens, without padding
+
 
 @lru_cache(maxsize=32)
 def grammar_for(vocabulary: Vocabulary, dialect: Dialect = PLAIN) -> "Grammar":
@@ -118,6 +120,10 @@ def padded(programs: Sequence[Sequence[int]]) -> Tokens:
     for row, tokens in zip(rows, programs, strict=True):
         row[: len(tokens)] = tokens
     return rows
+
+
+def spelling_of(tokens: Tokens) -> Spelling:
+    return tuple(tokens[tokens != PAD].tolist())
 
 
 def _shortest(allowed: np.ndarray, holes: Cells) -> Cells:

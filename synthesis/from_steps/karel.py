@@ -59,13 +59,12 @@ def synthesize_karel(
                 return index
         return None
 
-    synthesizer = StepSynthesizer(
-        grammar=grammar,
-        costs=generator_costs() if as_in_benchmark else _usual_costs(),
-        proposer=None if method == "search" else Proposer.load(grammar, weights),
-        choose=choose,
-    )
-    return synthesizer([*starts], seconds, method)
+    costs = generator_costs() if as_in_benchmark else _usual_costs()
+    synthesizer = StepSynthesizer(grammar=grammar, costs=costs, choose=choose)
+    proposer = None if method == "search" else Proposer.load(grammar, weights)
+    if proposer and method == "network":
+        return synthesizer.guess([*starts], proposer)
+    return synthesizer.find([*starts], seconds, proposer)
 
 
 def _read(demo: KarelDemo, number: int) -> tuple[Steps, State]:

@@ -6,21 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...dsl.grammar import Grammar
+from ...dsl.grammar import Grammar, Spelling
 from ...dsl.productions import END, MAX_COUNT
 from . import sketches as k
 from .sketches import Costs, Course, Sketches
 from .steps import Steps
 
-DOUBT = 22.0  # the cost of losing a demo, as a wrong one. Costs are in nats
+LEAST_DOUBT = 13.0  # losing a demo, as a wrong one, costs at least this. Costs are in nats
 BEAM_DOUBT = 3.0  # the same, among the beam: the rivals that keep the demo have yet to pay for it
 STEP_WORTH, MOST_WORTH = 1.5, 40.0  # what making a demo's step, or all of them, is likely to cost
 TRIED_PER_KEPT = 2
 MOST_FOUND = 1000
 
 _CONTROLS = {k.WHILE: "while", k.IF: "if", k.IF_ELSE: "if else"}
-
-Spelling = tuple[int, ...]  # a program's tokens
 
 
 class Pass(NamedTuple):
@@ -65,14 +63,22 @@ class Search:
         self._worth = min(STEP_WORTH * steps, MOST_WORTH)
         self._promise = self._hunches - (self._kinds == k.ACT) * np.float32(self._worth / steps)
 
-    def run(self, width: int, spare: int, best: float, margin: float, deadline: float) -> Pass:
+    def run(
+        self,
+        width: int,
+        spare: int,
+        best: float,
+        margin: float,
+        deadline: float,
+        depth: float = np.inf,
+    ) -> Pass:
         """Programs that lose at most `spare` demos, within `margin` of the best cost so far."""
         sketches, costs, hunches = k.empty_sketch(), np.zeros(1), np.zeros(1)
         done: list[tuple[Sketches, np.ndarray]] = []
         is_complete = True
-        while len(sketches) and time.monotonic() < deadline:
+        while len(sketches) and len(done) < depth and time.monotonic() < deadline:
             outlook = k.survey(sketches, self._course, self._kinds, self._arguments, spare)
-            totals, is_done = costs + DOUBT * outlook.lost, outlook.hole == k.DONE
+            totals, is_done = costs + LEAST_DOUBT * outlook.lost, outlook.hole == k.DONE
             done.append((sketches[is_done], totals[is_done]))
             best = min(best, totals[is_done].min(initial=np.inf))
 
@@ -81,7 +87,9 @@ class Search:
             kept = going[_least(ranks[going], width)]
             losses = outlook.losses[kept]
             room = (best + margin - totals[kept]).astype(np.float32)[:, None]
-            rows, fillings = np.nonzero((losses >= 0) & (self._costs + DOUBT * losses <= room))
+            rows, fillings = np.nonzero(
+                (losses >= 0) & (self._costs + LEAST_DOUBT * losses <= room)
+            )
             parents = kept[rows]
             promise = ranks[parents] + self._promise[fillings] + BEAM_DOUBT * losses[rows, fillings]
             tried = _least(promise, TRIED_PER_KEPT * width)
@@ -96,7 +104,9 @@ class Search:
             hunches = hunches[parents] + self._hunches[fillings]
         return Pass(self._spelled(done, best + margin), is_complete and not len(sketches))
 
-    def _spelled(self, done: list[tuple[Sketches, np.ndarray]], limit: float) -> dict:
+    def _spelled(
+        self, done: list[tuple[Sketches, np.ndarray]], limit: float
+    ) -> dict[Spelling, float]:
         if not done:
             return {}
         sketches, costs = (np.concatenate(part) for part in zip(*done, strict=True))

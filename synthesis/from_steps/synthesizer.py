@@ -1,19 +1,18 @@
-"""Demos in, programs that reproduce them out: the network proposes, the search widens, and the VM
-checks."""
+"""Demos in, a program that reproduces them out: the network proposes, the search widens, and the
+VM checks."""
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...dsl.derivations import PAD, Tokens
-from ...dsl.grammar import Grammar, padded
+from ...dsl.derivations import Tokens
+from ...dsl.grammar import Grammar, Spelling, padded, spelling_of
 from ...dsl.program import Program
 from ...errors import JobError
-from ..neural.methods import Method
 from ..neural.proposer import Proposals, Proposer
-from .search import DOUBT, Search, Spelling
+from .search import LEAST_DOUBT, Search
 from .sketches import Costs
 from .steps import Mismatch, Steps, find_mismatch, follows
 
@@ -27,7 +26,10 @@ TRUST = 0.5  # the network's share in the odds that order the search
 SAMPLE = 12  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
 MOST_OUTLIERS = 100
+# To call a demo wrong costs this, and a share of what it costs to spell out its actions.
+MISTAKE_COST, SPELLING_SHARE, MOST_DOUBT = 4.0, 0.85, 25.0
 
+Found = dict[Spelling, float]  # programs, with their costs
 # Of programs that fit the demos, cheapest first, and their costs: the index of the one to give.
 Chooser = Callable[[Tokens, Costs, list[Steps]], int | None]
 
@@ -42,74 +44,97 @@ class Synthesis:
 class StepSynthesizer:
     grammar: Grammar
     costs: Costs  # of each token, in nats
-    proposer: Proposer | None = None
-    choose: Chooser = field(default=lambda *_: 0)
+    choose: Chooser
 
-    def __call__(self, demos: Sequence[Steps], seconds: float, method: Method) -> Synthesis:
+    def guess(self, demos: Sequence[Steps], proposer: Proposer) -> Synthesis:
+        """The network's likeliest program, whether it fits or not."""
+        programs = _proposals(proposer, demos).programs
+        if not len(programs):
+            raise JobError("the network proposes no program for these demos")
+        return self._synthesis(programs[0], demos)
+
+    def find(self, demos: Sequence[Steps], seconds: float, proposer: Proposer | None) -> Synthesis:
         """Raises `JobError`. Unless it runs out of `seconds`, the result is deterministic."""
-        proposals = None
-        if self.proposer and method != "search":
-            proposals = self.proposer.propose([*map(rows_of, demos[:SAMPLE])], PROPOSALS)
-        if method == "network":
-            if not proposals or not len(proposals.programs):
-                raise JobError("the network proposes no program for these demos")
-            return self._synthesis(proposals.programs[0], demos)
+        proposed, hunches = padded([]), self.costs
+        if proposer and len((proposals := _proposals(proposer, demos)).programs):
+            proposed, hunches = proposals.programs, self._hunches(proposals)
         allowed = min(len(demos) // DEMOS_PER_OUTLIER, MOST_OUTLIERS)
         sample, deadline = list(demos[:SAMPLE]), None
         while True:
-            search = Search(self.grammar, sample, self.costs, self._hunches(proposals))
-            found = self._fitting(proposals.programs, sample) if proposals else {}
-            search.run(1, 0, -np.inf, 0, np.inf)  # compiling is not searching
+            search = Search(self.grammar, sample, self.costs, hunches)
+            found = self._priced(proposed, sample, 0)
+            search.run(1, 0, np.inf, 0, np.inf, depth=1)  # compiling is not searching
             deadline = deadline or time.monotonic() + seconds
-            found = _widen(search, found, min(allowed, len(sample) // 3), deadline)
+            found = self._widen(search, sample, found, min(allowed, len(sample) // 2), deadline)
             if (best := self._best(found, sample)) is None:
                 raise self._failure(demos, time.monotonic() > deadline)
-            batch = self.grammar.compile(best[None])
-            missed = [demo for demo in demos if not follows(batch, demo)[0]]
-            if not (news := [demo for demo in missed if demo not in sample]):
+            missed = zip(demos, ~self._fits(best[None], demos)[0], strict=True)
+            if not (
+                news := [demo for demo, is_missed in missed if is_missed and demo not in sample]
+            ):
                 return self._synthesis(best, demos)
             sample += news[: 1 + len(sample) // 4]
 
-    def _hunches(self, proposals: Proposals | None) -> Costs:
+    def _hunches(self, proposals: Proposals) -> Costs:
         """The costs, less for the tokens that the network's programs use, and more for others."""
-        if not proposals or not len(proposals.programs):
-            return self.costs
         has = (proposals.programs[..., None] == np.arange(len(self.costs))).any(axis=1)
         belief = np.exp(proposals.log_odds - np.logaddexp.reduce(proposals.log_odds)) @ has
         odds = np.exp(-self.costs)
         return -np.log((1 - TRUST) * odds + TRUST * belief * np.maximum(odds, 0.1))
 
-    def _fitting(self, programs: Tokens, demos: list[Steps]) -> dict[Spelling, float]:
-        spellings = [tuple(row[row != PAD].tolist()) for row in programs]
-        fits = self._fits(programs, demos).all(axis=1)
-        return {x: self.costs[[*x]].sum() for x, fit in zip(spellings, fits, strict=True) if fit}
+    def _widen(
+        self, search: Search, demos: list[Steps], found: Found, spare: int, deadline: float
+    ) -> Found:
+        """`found` has programs that fit every demo. Adds more, and some that lose `spare`."""
+        best, fewer = min(found.values(), default=np.inf), Found()
+        for width in WIDTHS:
+            before, passes = best, [search.run(width, 0, best, MARGIN, deadline)]
+            found = found | passes[0].found
+            whole = min(found.values(), default=np.inf)
+            if spare and whole > LEAST_DOUBT:
+                passes.append(search.run(width, spare, min(best, whole), 0, deadline))
+                fewer |= self._priced(padded([*passes[1].found]), demos, spare)
+            best = min([whole, *fewer.values()])
+            is_wide = width >= (SURE_WIDTH if best > whole - 0.01 else DOUBTING_WIDTH)
+            if all(x.is_complete for x in passes) or (is_wide and before - 0.01 < best < np.inf):
+                break
+        return {x: cost for x, cost in (fewer | found).items() if cost <= best + MARGIN}
+
+    def _priced(self, programs: Tokens, demos: list[Steps], spare: int) -> Found:
+        """Those that lose at most `spare` demos, with what they cost, the lost demos included."""
+        words = self.costs[[self.grammar.tokens[x.name] for x in self.grammar.vocabulary.actions]]
+        spelled = np.array([words[demo.actions[:-1].argmax(axis=1)].sum() for demo in demos])
+        doubts = (MISTAKE_COST + SPELLING_SHARE * spelled).clip(LEAST_DOUBT, MOST_DOUBT)
+        lost = ~self._fits(programs, demos)
+        costs = np.append(self.costs, 0)[programs].sum(axis=1) + lost @ doubts
+        kept = lost.sum(axis=1) <= spare
+        return dict(zip(map(spelling_of, programs[kept]), costs[kept].tolist(), strict=True))
 
     def _fits(self, programs: Tokens, demos: Sequence[Steps]) -> np.ndarray:
         batch = self.grammar.compile(programs)
         return np.stack([follows(batch, demo) for demo in demos], axis=1)
 
-    def _best(self, found: dict[Spelling, float], demos: list[Steps]) -> Tokens | None:
+    def _best(self, found: Found, demos: list[Steps]) -> Tokens | None:
         """The cheapest program says which demos count, and `choose` takes one that fits those."""
         if not found:
             return None
-        spellings = sorted(found, key=lambda spelling: (round(found[spelling], 3), spelling))
-        programs, costs = padded(spellings), np.array([found[x] for x in spellings], np.float32)
+        programs = padded(sorted(found, key=lambda x: (round(found[x], 3), x)))
         fits = self._fits(programs, demos)
-        rivals = (fits == fits[0]).all(axis=1)
+        rivals = programs[(fits == fits[0]).all(axis=1)]
         kept = [demo for demo, fit in zip(demos, fits[0], strict=True) if fit]
-        chosen = self.choose(programs[rivals], costs[rivals] - DOUBT * (~fits[0]).sum(), kept)
-        return None if chosen is None else programs[rivals][chosen]
+        chosen = self.choose(rivals, np.append(self.costs, 0)[rivals].sum(axis=1), kept)
+        return None if chosen is None else rivals[chosen]
 
     def _synthesis(self, tokens: Tokens, demos: Sequence[Steps]) -> Synthesis:
         program = self.grammar.program(tokens)
         return Synthesis(program, tuple(x for demo in demos if (x := find_mismatch(program, demo))))
 
-    def _failure(self, demos: Sequence[Steps], late: bool) -> JobError:
+    def _failure(self, demos: Sequence[Steps], is_late: bool) -> JobError:
         """Describe the program that fits most demos, among those that are quickly found."""
         search = Search(self.grammar, demos[:SAMPLE], self.costs, self.costs)
         spare = len(demos[:SAMPLE]) - 1
         found = search.run(WIDTHS[0], spare, np.inf, 0, time.monotonic() + 1).found
-        message = "no program was found in time" if late else "no program fits all the demos"
+        message = "no program was found in time" if is_late else "no program fits all the demos"
         if found:
             best = self._synthesis(padded([min(found, key=found.__getitem__)])[0], demos)
             numbered = enumerate(str(best.program).splitlines(), start=1)
@@ -119,25 +144,7 @@ class StepSynthesizer:
         return JobError(message)
 
 
-def rows_of(demo: Steps) -> np.ndarray:
-    """What the network reads: for each state, what changes next and what can be perceived."""
-    return np.hstack([demo.actions, demo.answers])[:READ_STATES]
-
-
-def _widen(
-    search: Search, found: dict[Spelling, float], spare: int, deadline: float
-) -> dict[Spelling, float]:
-    """`found` has programs that fit every demo."""
-    best, fewer = min(found.values(), default=np.inf), dict[Spelling, float]()
-    for width in WIDTHS:
-        before, passes = best, [search.run(width, 0, best, MARGIN, deadline)]
-        found = found | passes[0].found
-        whole = min(found.values(), default=np.inf)
-        if spare and whole > DOUBT:
-            passes.append(search.run(width, spare, min(best, whole), 0, deadline))
-            fewer |= passes[1].found
-        best = min([whole, *fewer.values()])
-        is_wide = width >= (SURE_WIDTH if best > whole - 0.01 else DOUBTING_WIDTH)
-        if all(x.is_complete for x in passes) or (is_wide and before - 0.01 < best < np.inf):
-            break
-    return {x: cost for x, cost in (fewer | found).items() if cost <= best + MARGIN}
+def _proposals(proposer: Proposer, demos: Sequence[Steps]) -> Proposals:
+    """The network reads, for each state, what changes next and what can be perceived."""
+    rows = [np.hstack([demo.actions, demo.answers])[:READ_STATES] for demo in demos[:SAMPLE]]
+    return proposer.propose(rows, PROPOSALS)

@@ -10,12 +10,12 @@ from numpy.random import Generator
 
 from ....dsl import derivations
 from ....dsl.derivations import ROOT, Cells, Tokens
-from ....dsl.grammar import MAX_TOKENS, padded
+from ....dsl.grammar import MAX_TOKENS, Spelling, padded, spelling_of
 from ....progress import progress
 from ...lessons.lessons import TRIES
 from ...lessons.settings import PALETTE, Setting
 from .runs import NO_STATEMENT, Scenes, differences, suited_scenes
-from .statements import Spelling, fitted_odds, holds_out, plainer, spelling_of, tabletop_grammar
+from .statements import fitted_odds, holds_out, plainer, tabletop_grammar
 
 BLOCKS = (3, 4, 5, 3, 4, 5, 4, 6)  # of scenes, in turn
 NAMED = 4  # the most colors that a setting favours

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....dsl.derivations import Tokens
-from ....dsl.grammar import padded
+from ....dsl.grammar import Spelling, padded, spelling_of
 from ....dsl.program import Program
 from ....dsl.types import symbol_code
 from ....envs.tabletop.scene import COLORS
@@ -18,7 +18,7 @@ from ...lessons.settings import PALETTE
 from ..proposer import Proposer
 from .rows import FEATURES, Remainders, read
 from .runs import advance
-from .statements import Spelling, spelling_of, tabletop_grammar
+from .statements import tabletop_grammar
 
 BEAM = 64  # statements that the network proposes at each reading
 READINGS = 10
@@ -48,7 +48,9 @@ def propose(demos: Sequence[Segmentation], weights: StrPath | None = None) -> It
             for statement, log_odds, left, fits in _continuations(proposer, draft.left):
                 longer = _Draft(draft.cost - log_odds, (*draft.statements, statement), left)
                 if fits and (len(longer.statements) < MOST_STATEMENTS or not left.counts.any()):
-                    heapq.heappush(drafts, (longer.cost + UNFINISHED_COST * left.counts.any(), longer))
+                    heapq.heappush(
+                        drafts, (longer.cost + UNFINISHED_COST * left.counts.any(), longer)
+                    )
 
 
 def likeliest(demos: Sequence[Segmentation], weights: StrPath | None = None) -> Program:
@@ -76,7 +78,9 @@ def _continuations(
     ranks, odds = proposer.propose([x[:n] for x, n in zip(rows, lengths, strict=True)], BEAM)
     statements, is_said = _in_colors(ranks, ranked.tolist())
     batch = proposer.grammar.compile(statements[is_said])
-    for index, (tokens, log_odds) in enumerate(zip(statements[is_said], odds[is_said], strict=True)):
+    for index, (tokens, log_odds) in enumerate(
+        zip(statements[is_said], odds[is_said], strict=True)
+    ):
         after = Remainders(*(part.copy() for part in left))
         fits = advance(batch, index, after) and after.counts.sum() < left.counts.sum()
         yield spelling_of(tokens), float(log_odds), after, fits

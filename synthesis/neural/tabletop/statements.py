@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from ....dsl.derivations import PAD, Tokens, symbols_of
-from ....dsl.grammar import Grammar, grammar_for
+from ....dsl.grammar import Grammar, Spelling, grammar_for, spelling_of
 from ....dsl.productions import Dialect
 from ....dsl.recognition import tokens_of
 from ....envs.domains import parse_program
@@ -20,8 +20,6 @@ from ....envs.tabletop.vocabulary import TABLETOP
 from ....errors import InputError
 from ...lessons.programs import random_task
 from ...lessons.settings import PALETTE, Setting
-
-Spelling = tuple[int, ...]  # one statement's tokens, and the one that ends a block
 
 HELD_OUT = 5  # one program in so many is never trained on
 SHARED_ODDS = 0.15  # of a setting's own examples, what those of all settings count for
@@ -48,10 +46,6 @@ def fitted_odds(tasks: int, rng: Random) -> dict[Setting, np.ndarray]:
                 np.add.at(own, (symbols[tokens != PAD], tokens[tokens != PAD]), 1)
     shared = sum(counts.values()) / len(counts)
     return {setting: own + SHARED_ODDS * shared for setting, own in counts.items()}
-
-
-def spelling_of(tokens: Tokens) -> Spelling:
-    return tuple(tokens[tokens != PAD].tolist())
 
 
 def is_held_out(text: str) -> bool:
