@@ -9,16 +9,28 @@ from ..app import Json, Seed, Use, app, print_json, say
 
 _NOT_PROGRAMS = (".csv", ".toml", ".jsonl", ".json", ".hdf5", ".h5")
 
+DemoScenes = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--scene", help="Kinds, colors and sizes for the demos' names: for all, or once for each."
+    ),
+]
+Mapping = Annotated[
+    Path | None, typer.Option("--map", help="Where a Minari or robomimic dataset has each object.")
+]
+
 
 @app.command()
 def synth(
     demos: Annotated[
         list[Path],
-        typer.Argument(metavar="DEMO...", help="CSV files of tracks, or .jsonl files of states."),
+        typer.Argument(metavar="DEMO...", help="CSV files of tracks, datasets, or .jsonl files."),
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the program to this file.")
     ] = None,
+    scene: DemoScenes = None,
+    mapping: Mapping = None,
     seconds: Annotated[float, typer.Option(min=0, help="Search for at most this long.")] = 60.0,
     seed: Seed = 0,
     method: Annotated[
@@ -60,7 +72,9 @@ def synth(
     else:
         from ...synthesis.from_demos.synthesizer import synthesize
 
-        found = synthesize(demos, seconds)
+        found = synthesize(demos, seconds, scenes=scene or (), mapping=mapping)
+        for remark in found.remarks:
+            say(f"note: {remark}")
     text = format_leaps(found.program) if leaps else str(found.program)
     if output:
         write_text(output, text)

@@ -71,5 +71,24 @@ class Segmentation:
             self.remarks,
         )
 
+    def listing(self) -> str:
+        """The moves and the remarks, a line each, under the demo's name."""
+        moves = [
+            f"{number:4}  {move.time:6.1f} s  {move.describe(self.scene)}"
+            for number, move in enumerate(self.moves, start=1)
+        ]
+        remarks = [f"  note: {remark}" for remark in self.remarks]
+        return "\n".join([self.scene.source, *(moves or ["  no moves"]), *remarks])
+
+    def record(self) -> dict[str, object]:
+        """The same, for JSON. A move to the table has no `target`."""
+        names = self.scene.names
+        moves = [
+            {"time": round(float(move.time), 3), "action": move.way, "object": names[move.block]}
+            | {"target": None if move.support == TABLE else names[move.support]}
+            for move in self.moves
+        ]
+        return {"demo": self.scene.source, "moves": moves, "remarks": self.remarks}
+
     def without_reaches(self) -> "Segmentation":
         return replace(self, moves=tuple(move for move in self.moves if move.way != "reach"))

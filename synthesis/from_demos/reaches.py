@@ -5,7 +5,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...envs.tabletop.scene import BIN_WALL_HEIGHT, Point, Scene, SceneObject
+from ...envs.tabletop.scene import Point, Scene, SceneObject
 from .moves import Move
 from .rests import Rest
 
@@ -50,7 +50,7 @@ def _at_work(halt: Rest, carries: list[Carry], done: int) -> bool:
 def _object_at(hand: Point, objects: list[SceneObject]) -> int | None:
     gaps = {}
     for index, thing in enumerate(objects):
-        rise = {"block": thing.size / 2, "bin": BIN_WALL_HEIGHT, "pad": 0.0}[thing.kind]
+        rise = thing.height / 2 if thing.is_solid else thing.height
         over = math.dist(hand[:2], thing.position[:2]) < thing.size / 2 + BESIDE
         if over and thing.position[2] - BESIDE < hand[2] < thing.position[2] + rise + MAX_HOVER:
             gaps[index] = math.dist(hand, thing.position)

@@ -12,7 +12,7 @@ from .traces import Trace
 
 DETOUR_COST = 2.0  # bits, for each move that a reading takes for a slip
 ROUNDING_COST = 0.5  # for each demo
-SIZE_NOISE = 0.0015  # metres by which two measurements of one size may differ
+SIZE_NOISES = (0.0015, 0.0028)  # metres by which two measurements of one size may differ
 
 Mend = Callable[[Segmentation], Segmentation]
 
@@ -25,10 +25,9 @@ class Readings:
         known: dict[object, Trace] = {}
         self.traces: list[Trace] = []
         self.costs: list[float] = []
-        for rounded, mend in itertools.product((False, True), _MENDS):
-            read = mend(
-                with_equal_sizes(plain, SIZE_NOISE) if rounded and _measured(plain) else plain
-            )
+        gaps = (0, SIZE_NOISES[0], SIZE_NOISES[_measured(plain)])
+        for gap, mend in itertools.product(gaps, _MENDS):
+            read = mend(with_equal_sizes(plain, gap))
             key = read.moves, read.scene.objects
             self.traces.append(known.get(key) or known.setdefault(key, Trace(read)))
             self.costs.append(
@@ -54,15 +53,15 @@ def without_fumbles(shown: Segmentation) -> Segmentation:
 
 
 def with_equal_sizes(shown: Segmentation, gap: float) -> Segmentation:
-    """Blocks whose sizes are less than `gap` apart get the size that they have on average."""
-    sizes = sorted(thing.size for thing in shown.scene.objects if thing.kind == "block")
-    breaks = [
-        i + 1 for i, (one, other) in enumerate(itertools.pairwise(sizes)) if other - one >= gap
-    ]
-    groups = [sizes[first:after] for first, after in itertools.pairwise([0, *breaks, len(sizes)])]
-    equal = {size: round(sum(group) / len(group), 5) for group in groups for size in group}
+    """Cubes whose sizes are less than `gap` apart get the size that they have on average."""
+    cubes = [thing for thing in shown.scene.objects if thing.kind == "block" and not thing.sides]
+    groups: list[list[float]] = []
+    for size in sorted({thing.size for thing in cubes}):
+        groups += [] if groups and size - groups[-1][-1] < gap else [[]]
+        groups[-1].append(size)
+    equal = {size: round(sum(x) / len(x), 5) for x in groups if len(x) > 1 for size in x}
     objects = (
-        replace(thing, size=equal[thing.size]) if thing.kind == "block" else thing
+        replace(thing, size=equal[thing.size]) if thing.size in equal and thing in cubes else thing
         for thing in shown.scene.objects
     )
     return replace(shown, scene=replace(shown.scene, objects=tuple(objects)))

@@ -57,7 +57,8 @@ def _cleaned(times: Floats, points: Floats) -> tuple[Floats, Floats]:
 
 def follow_hand(track: Track, hand: HandTrack) -> Track:
     """Where the hand carried a block that the tracker could not see, put the block at the hand."""
-    gripping = np.abs(hand.openings - track.size) < GRIP_MARGIN
+    widths = track.sides[:2] if track.sides else (track.size,)
+    gripping = (np.abs(hand.openings[:, None] - widths) < GRIP_MARGIN).any(axis=1)
     edges = np.flatnonzero(np.diff(gripping, prepend=False, append=False))
     for first, after in edges.reshape(-1, 2):
         times, points = hand.times[first:after], hand.positions[first:after]

@@ -12,14 +12,17 @@ from ...envs.tabletop.scene import Point, Scene, SceneObject
 from ...envs.tabletop.support import NOTHING, TOLERANCE, support_of
 from ...envs.tabletop.vocabulary import TABLE
 from ...errors import InputError
+from .mending import mended
 from .moves import Move, Segmentation
 from .reaches import Carry, find_reaches
+from .readings import with_equal_sizes
 from .rests import Rest, find_rests, follow_hand, tracking_noise
 
 MIN_MOVE = 0.03  # metres over the table; less is a nudge
 MIN_LIFT = 0.008  # beyond the tolerance of resting on something
 MAX_NOISE = 0.008  # beyond this, a block's height does not tell what it rests on
 MAX_MOVES = 500
+SAME_SIZE = 0.0007  # no tracker tells sizes apart that are nearer than this
 
 
 def segment(demo: Demo) -> Segmentation:
@@ -29,6 +32,7 @@ def segment(demo: Demo) -> Segmentation:
             f"{demo.source}: positions jitter by {noise * 1000:.0f} mm from frame to frame; "
             f"telling what rests on what needs {MAX_NOISE * 1000:.0f} mm or less"
         )
+    demo, remarks = mended(demo, noise)
     tracks = [
         follow_hand(t, demo.hand) if demo.hand and t.kind == "block" else t for t in demo.tracks
     ]
@@ -50,7 +54,12 @@ def segment(demo: Demo) -> Segmentation:
         moves += find_reaches(scene, halts, handled)
     if len(moves) > MAX_MOVES:
         raise InputError(f"{demo.source}: a demo has at most {MAX_MOVES} moves")
-    return Segmentation(scene, supports, tuple(sorted(moves, key=lambda move: move.time)))
+    remarks += [
+        f"at {move.time:.1f} s it lifts {scene.objects[move.block].name} and puts it back"
+        for move, *_ in table.put_back
+    ]
+    moves.sort(key=lambda move: move.time)
+    return with_equal_sizes(Segmentation(scene, supports, tuple(moves), tuple(remarks)), SAME_SIZE)
 
 
 def _under_way(track: Track, before: Rest, rest: Rest) -> float:
@@ -68,9 +77,7 @@ class _Table:
     ) -> None:
         self.source, self.tracks, self.rests, self.tolerance = source, tracks, rests, tolerance
         self.objects = [
-            SceneObject(
-                t.name, t.kind, t.color, t.size, rest.position if t.kind == "block" else _middle(t)
-            )
+            t.at(rest.position if t.kind == "block" else _middle(t))
             for t, rest in zip(tracks, rests, strict=True)
         ]
         self.carries: list[Carry] = []
@@ -126,7 +133,10 @@ class _Table:
         way = _way(track, before, rest)
         ends = np.array([before.position, rest.position])
         from_ends = np.linalg.norm(way[:, None, :2] - ends[:, :2], axis=2).min(axis=1)
-        lifted = np.append(way[:, 2], ends[:, 2]) > track.size / 2 + self.tolerance + MIN_LIFT
+        lifted = (
+            np.append(way[:, 2], ends[:, 2])
+            > track.at(rest.position).height / 2 + self.tolerance + MIN_LIFT
+        )
         seen = (from_ends >= math.dist(*ends) / 5).any() or math.dist(*ends) < 2 * MIN_MOVE
         return bool(seen and not lifted.any())
 
@@ -141,7 +151,7 @@ class _Table:
     def _bin_under(self, block: SceneObject, rest: Rest) -> int:
         """A block last seen in the air was lost from sight in a bin, or the demo was cut short."""
         x, y, _ = block.position
-        below = self._support(replace(block, position=(x, y, block.size / 2)))
+        below = self._support(replace(block, position=(x, y, block.height / 2)))
         if self._bin_holding(below) is None:
             raise InputError(
                 f"{self.source}: {block.name} rests on nothing when last seen, at "

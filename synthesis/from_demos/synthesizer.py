@@ -5,29 +5,24 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from os import PathLike
 
 from ...dsl.program import Program
-from ...envs.tabletop.demo import Demo
-from ...envs.tabletop.demo_file import read_demo
+from ...envs.tabletop.scene import Scene
 from ...errors import InputError, JobError
 from ...files import StrPath
 from .doubting import PATCH_COST, QUICK_RUNGS, RUNGS, Climb
 from .explanation import Mismatch, find_mismatch
 from .fitting import Fit, fit, printed, program_of
+from .loading import Given, Sources
 from .moves import Segmentation
 from .plans import Plan
 from .readings import Readings
 from .search import Search
-from .segmentation import segment
 from .situation import MOVE_CREDIT
 
-MAX_DEMOS = 1000
 SAMPLE = 8  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
 MAX_RECONCILED = 4  # demos set aside, among whose pairs a common rule is looked for
-
-Given = Demo | Segmentation | StrPath
 
 
 @dataclass(frozen=True)
@@ -51,12 +46,23 @@ class NoProgramFits(JobError):
         return f"no program {cause}. {best} does not explain:\n{missed}"
 
 
-def synthesize(demos: Given | Iterable[Given], seconds: float = 60.0) -> Synthesis:
-    """Raises `NoProgramFits`. Unless it runs out of `seconds`, the search is deterministic."""
-    given = [demos] if isinstance(demos, Demo | Segmentation | str | PathLike) else list(demos)
-    if not 0 < len(given) <= MAX_DEMOS:
-        raise InputError(f"synthesis takes 1 to {MAX_DEMOS} demos, not {len(given)}")
-    shown = [*map(_segmented, given)]
+def synthesize(
+    demos: Given | Iterable[Given],
+    seconds: float = 60.0,
+    *,
+    scenes: Sequence[Scene | StrPath] = (),
+    mapping: StrPath | None = None,
+) -> Synthesis:
+    """Raises `NoProgramFits`. Unless it runs out of `seconds`, the search is deterministic.
+
+    `scenes` and `mapping` are as in `Sources`.
+    """
+    shown, unread = Sources(scenes, mapping).segmented(demos)
+    found = _synthesized(shown, seconds)
+    return replace(found, set_aside=(*found.set_aside, *unread))
+
+
+def _synthesized(shown: list[Segmentation], seconds: float) -> Synthesis:
     if not any(one.moves for one in shown):
         raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
     deadline = time.monotonic() + seconds
@@ -68,12 +74,6 @@ def synthesize(demos: Given | Iterable[Given], seconds: float = 60.0) -> Synthes
         with suppress(NoProgramFits):
             return _Synthesizer(shown, deadline - seconds / 2).run()
     return _Synthesizer(plain, deadline).run()
-
-
-def _segmented(demo: Given) -> Segmentation:
-    if isinstance(demo, Segmentation):
-        return demo
-    return segment(demo if isinstance(demo, Demo) else read_demo(demo))
 
 
 class _Synthesizer:
