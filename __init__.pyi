@@ -29,6 +29,11 @@ from .envs.tabletop.scene import SceneObject as SceneObject
 from .envs.tabletop.scene import Shove as Shove
 from .envs.tabletop.scene_file import read_scene as read_scene
 from .envs.tabletop.scene_file import write_scene as write_scene
+from .envs.tabletop.table import Bin as Bin
+from .envs.tabletop.table import Block as Block
+from .envs.tabletop.table import Pad as Pad
+from .envs.tabletop.table import Table as Table
+from .envs.tabletop.table import Thing as Thing
 from .envs.tabletop.twin import Twin as Twin
 from .errors import ArmletError as ArmletError
 from .errors import InputError as InputError
@@ -43,6 +48,7 @@ from .executors.tabletop import run_scenes as run_scenes
 from .skills.learning.devices import train_on as train_on
 from .skills.learning.primitives.adaptation import adapt_skills as adapt_skills
 from .skills.registry import load_modules as load_modules
+from .skills.words import TabletopWords as TabletopWords
 from .synthesis.from_demos.segmentation import segment as segment
 from .synthesis.from_demos.synthesizer import NoProgramFits as NoProgramFits
 from .synthesis.from_demos.synthesizer import synthesize as synthesize

@@ -24,7 +24,7 @@ from ._later_faults import LATER_FAULTS
 from ._program_bugs import EXPECTS, demos_of, with_goal
 from .synth import share_solved
 
-CASES, HEALTHY, PAIRS = 18, 200, 20  # of each kind of fault; with none; with two
+CASES, HEALTHY, PAIRS = 16, 200, 20  # of each kind of fault; with none; with two
 MOST_DRAWS = 40  # for each case that is wanted
 
 

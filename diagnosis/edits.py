@@ -60,13 +60,13 @@ class _Editor:
     def __init__(self, program: Program, symbols: set[str], donors: list[s.Module]) -> None:
         self.vocabulary: Vocabulary = program.vocabulary
         parts = [site.part for module in donors for site in sites(module)]
-        values = [part for part in parts if not isinstance(part, tuple)]
-        self._values = [*dict.fromkeys(values)][:MOST_PARTS]
+        values = [*dict.fromkeys(part for part in parts if not isinstance(part, tuple))]
         tests = [x.condition for x in values if isinstance(x, s.Selection) and x.condition]
         tests += [x for x in values if isinstance(x, s.Binary | s.Not | s.Call)]
         names = {x.text for module in donors for x in module.walk() if isinstance(x, s.Name)}
         self._symbols = symbols | names
         self._variables = sorted(names - {*self.vocabulary.words, "first", "last", "any", "all"})
+        self._values = [*dict.fromkeys([*values[:MOST_PARTS], *self._plain_values()])]
         self._tests = [*dict.fromkeys([*tests[:MOST_PARTS], *self._plain_tests()])][
             : 2 * MOST_PARTS
         ]
@@ -151,6 +151,13 @@ class _Editor:
             if not isinstance(words.get(other), Constant) or other in self._symbols:
                 new = s.Name(other)
                 yield replace(old, function=new) if isinstance(old, s.Call) else new
+
+    def _plain_values(self) -> Iterator[s.Expression]:
+        """Each object that a word names, and the first of each list."""
+        words = self.vocabulary
+        yield from (s.Name(x.name) for x in words.constants if x.type.name == "object")
+        lists = (x for x in words.perceptions if x.result.name == "list" and not x.parameters)
+        yield from (s.Call(s.Name("first"), (s.Name(x.name),)) for x in lists)
 
     def _plain_tests(self) -> Iterator[s.Expression]:
         """Of one attribute of a member of a list."""

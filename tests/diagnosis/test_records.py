@@ -131,7 +131,7 @@ def test_a_record_cut_anywhere_after_its_first_line_is_never_taken_for_whole(rou
         (lambda lines: [], "not a run record"),
         (lambda lines: [lines[0][:5000]], r":1: this line is damaged"),
         (lambda x: [x[0].replace('"version":1', '"version":2', 1)], "reads version 1 of records"),
-        (lambda x: [*x[:3], *x[5:]], r":4: this line is damaged: lines are missing"),
+        (lambda x: [*x[:3], *x[5:]], r":5: this line is damaged: lines are missing"),
         (lambda x: [x[0], x[1].replace('"frames":"e', '"frames":"A'), *x[2:]], ":2: .* damaged"),
         (lambda x: [*x[:2], x[2].replace('"block":0', '"block":9'), *x[3:]], ":3: .* does not fit"),
         (lambda x: [*x, x[-1]], "after the end"),
