@@ -8,6 +8,7 @@ import typer
 
 from ...errors import InputError
 from ..app import Json, Seed, app, print_json, say
+from ..options import Device
 
 
 @app.command()
@@ -34,6 +35,7 @@ def adapt(
         int, typer.Option(min=1, max=100_000, help="Episodes to measure by, before and after.")
     ] = 100,
     seed: Seed = 0,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Adapt skills to your arm from a few demos or trials, and write weights for --use."""
@@ -51,8 +53,10 @@ def adapt(
 
     import torch
 
+    from ...skills.learning.devices import train_on
     from ...skills.learning.primitives.adaptation import TRIALS, adapt_skills
 
+    train_on(device)
     torch.set_num_threads(1)
     weights, changes = adapt_skills(
         weights, skills, scenes, demos, trials=trials or TRIALS, tests=tests, seed=seed

@@ -6,6 +6,7 @@ import typer
 
 from ...skills.learning.methods import Method
 from ..app import Seed, say, train
+from ..options import Device
 
 
 @train.command()
@@ -19,6 +20,7 @@ def skills(
     ] = None,
     starts: Annotated[int, typer.Option(min=1, help="To try each skill from, at the end.")] = 200,
     seed: Seed = 0,
+    device: Device = "cpu",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", show_default="skills-METHOD.safetensors")
     ] = None,
@@ -28,11 +30,13 @@ def skills(
 
     from ...skills.encoding import SKILLS
     from ...skills.learned import skill_from
+    from ...skills.learning.devices import train_on
     from ...skills.learning.primitives.model import SkillConfig
     from ...skills.learning.primitives.training import Recipe, train_skills
     from ...skills.learning.training import curve_path
     from ...skills.practice import unseen_starts
 
+    train_on(device)
     torch.set_num_threads(1)  # more threads gain nothing at this size, and change the result
     recipe = Recipe(model=SkillConfig(method=method))
     schedule = replace(recipe.schedule, steps=steps or recipe.schedule.steps)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..app import Seed, plot, say, train
+from ..options import Device
 
 
 @train.command()
@@ -28,6 +29,7 @@ def transition(
         int | None, typer.Option(min=1, help="Instead of the tuned number of rounds of PPO.")
     ] = None,
     seed: Seed = 0,
+    device: Device = "cpu",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", show_default="to-NAME.safetensors")
     ] = None,
@@ -36,10 +38,12 @@ def transition(
     import torch
 
     from ...executors.drills import drill_for
+    from ...skills.learning.devices import train_on
     from ...skills.learning.training import curve_path
     from ...skills.transitions.learned import transition_from
     from ...skills.transitions.training import Recipe, own_skill_recipe, train_transitions
 
+    train_on(device)
     torch.set_num_threads(1)  # more threads gain nothing at this size, and change the result
     drill = drill_for(skill, program, scene or ())
     recipe = own_skill_recipe(*drill.use) if skill else Recipe()
