@@ -1,50 +1,47 @@
-import os
-import sys
-from contextlib import ExitStack
-from ctypes.util import find_library
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...errors import InputError
-from ...progress import progress
-from ..app import Json, Seed, app, print_json, say
+from ..app import Json, Seed, Use, app, say
+from ..options import Cluster, Processes, ReportFile, Retries, Scenes, chosen_workers
 from ..outputs import Outputs
-
-if TYPE_CHECKING:
-    from ...dsl.program import Program
-    from ...executors.results import Run
-
-Use = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME=WHAT",
-        help="Swap a module or a group for scripted, none, a weights file or module:object.",
-    ),
-]
 
 
 @app.command()
 def run(
     program: Annotated[Path, typer.Argument(metavar="PROGRAM", show_default=False)],
-    scene: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="A scene to run it on. Repeat for more."),
-    ] = None,
+    scenes: Scenes = None,
     task: Annotated[
         str | None,
-        typer.Option(help="A Karel task that scores the runs. With no scene, it draws starts."),
+        typer.Option(
+            help="A task of Karel's or of your domain, to score the runs. "
+            "With no scene, it draws starts."
+        ),
     ] = None,
-    size: Annotated[int | None, typer.Option(help="The grid of the starts that it draws.")] = None,
+    size: Annotated[int | None, typer.Option(help="The size of the starts that it draws.")] = None,
     seed: Seed = 0,
     use: Use = None,
-    retries: Annotated[
-        int, typer.Option(min=0, help="How often to try again after a miss or a drop.")
-    ] = 2,
-    record: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each run as a demo, DIR/<scene>.csv.")
+    retries: Retries = 2,
+    dry: Annotated[
+        bool, typer.Option("--dry", help="List the moves in the symbolic twin, with no physics.")
+    ] = False,
+    step: Annotated[
+        bool, typer.Option("--step", help="Walk one run, statement by statement, at a prompt.")
+    ] = False,
+    breakpoints: Annotated[
+        list[str] | None,
+        typer.Option("--break", metavar="[FILE:]LINE", help="As --step, but run to this line."),
     ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Write each run's record, DIR/<scene>.record, and its demo, DIR/<scene>.csv.",
+        ),
+    ] = None,
+    report: ReportFile = None,
     video: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Film the runs (.mp4), or Karel's worst run (.gif)."),
@@ -52,79 +49,63 @@ def run(
     view: Annotated[
         bool, typer.Option("--view", help="Play each run in a window, or draw Karel's as text.")
     ] = False,
+    processes: Processes = 1,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Run a program on scenes, and say what happened."""
-    from ...envs.domains import load_program
+    from ...envs.domains import domain_of, load_program, module_choices
     from ...envs.karel.vocabulary import KAREL
 
-    loaded, outputs = load_program(program), Outputs(record, video, view, json)
-    scene = scene or []
-    if not (scene or task):
+    scenes, use, workers = scenes or [], use or [], chosen_workers(processes, cluster)
+    loaded, outputs = load_program(program, use), Outputs(record, video, view, json, report)
+    own_domain, karel = domain_of(loaded.vocabulary), loaded.vocabulary == KAREL
+    kept = {"--record": record, "--report": report, "--video": video, "--view": view}
+    if not (scenes or task or own_domain):
         raise InputError("give a --scene to run the program on, or a Karel --task")
-    if size is not None and scene:
+    if size is not None and scenes:
         raise InputError("--size is for the starts that a --task draws when there is no --scene")
-    if task or loaded.vocabulary == KAREL:
-        if use:
-            raise InputError("--use swaps the arm's modules, and Karel has none")
+    if own_domain or karel or task:
+        _refuse(
+            "--task" if task else f"the domain {loaded.vocabulary.name}",
+            {"--dry": dry, "--report": report},
+        )
+        if module_choices(use):
+            raise InputError("--use NAME=WHAT swaps the arm's modules, and this run has no arm")
+    if step or breakpoints:
+        _refuse("--step", kept | {"--json": json, "a second --scene": scenes[1:]})
+        from ...executors.stepping import stage_for
+        from ..stepping import Prompt
+
+        scene = scenes[0] if scenes else None
+        stage = stage_for(
+            loaded, scene, task=task, size=size, dry=dry, seed=seed, use=use, retries=retries
+        )
+        raise typer.Exit(int(not Prompt(loaded, stage, breakpoints or ()).run()))
+    if own_domain:
+        from ..domain_runs import run_in_domain
+
+        raise typer.Exit(run_in_domain(loaded, scenes, task, size, seed, outputs, workers))
+    if task or karel:
         from ..karel_runs import run_on_random_starts, run_on_scenes
 
-        if task and not scene:
+        if task and not scenes:
             raise typer.Exit(int(run_on_random_starts(loaded, task, size, seed, outputs) > 0))
-        done = run_on_scenes(loaded, scene, task, outputs)
+        done = run_on_scenes(loaded, scenes, task, outputs)
+    elif dry:
+        _refuse("--dry", kept)
+        from ..dry_runs import run_in_twin
+
+        done = run_in_twin(loaded, scenes, json)
     else:
-        done = _run_tabletop(loaded, scene, seed, use or [], retries, outputs)
-    if len(scene) > 1:
-        say(f"{done} of {len(scene)} scenes done")
-    raise typer.Exit(int(done < len(scene)))
+        from ..tabletop_runs import run_on_tabletop
+
+        done = run_on_tabletop(loaded, scenes, seed, use, retries, outputs, workers)
+    if len(scenes) > 1:
+        say(f"{done} of {len(scenes)} scenes done")
+    raise typer.Exit(int(done < len(scenes)))
 
 
-def _run_tabletop(
-    program: "Program", scenes: list[Path], seed: int, use: list[str], retries: int, out: Outputs
-) -> int:
-    """Returns how many runs were done."""
-    _prepare_graphics(out)
-    from ...envs.tabletop.demo_file import write_demo
-    from ...executors.recording import record_paths
-    from ...executors.tabletop import run_scenes
-    from ...executors.watching import video_writer, view
-
-    trace = bool(out.record or out.video or out.view)
-    runs = run_scenes(program, scenes, seed=seed, use=use, retries=retries, trace=trace)
-    demos = record_paths(out.record, scenes) if out.record else []
-    done = 0
-    with ExitStack() as stack:
-        film = stack.enter_context(video_writer(out.video)) if out.video else None
-        report = stack.enter_context(progress("running", len(scenes)))
-        for index, result in enumerate(runs):
-            if demos:
-                write_demo(result.demo(), demos[index])
-            _print(result, out.json)
-            if film:
-                film(result)
-            if out.view:
-                view(result)
-            done += result.status == "done"
-            report(index + 1)
-    return done
-
-
-def _prepare_graphics(out: Outputs) -> None:
-    """MuJoCo chooses how it draws when it is imported."""
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
-        if out.view:
-            raise InputError("--view needs a display, and there is none; --video works without")
-        if out.video and find_library("EGL"):
-            os.environ.setdefault("MUJOCO_GL", "egl")
-
-
-def _print(result: "Run", json: bool) -> None:
-    if json:
-        print_json(result.summary())
-    else:
-        outcome = "failed after" if result.failure else "done in"
-        retried = f", retries: {result.retries}" if result.retries else ""
-        print(f"{result.scene.source}: {outcome} {result.sim_seconds:.1f} simulated s{retried}")
-    if result.failure:
-        sys.stdout.flush()
-        say(f"{result.scene.source}: " * json + result.failure.message)
+def _refuse(mode: str, options: dict[str, object]) -> None:
+    if given := next((name for name, value in options.items() if value), None):
+        raise InputError(f"{given} does not go with {mode}")
