@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...dsl import vm
 from ...dsl.bytecode import Event
+from ...dsl.cycles import scramble
 from ...jit import jit, jit_inner
 from . import rules
 from .rules import HEADING, MARKERS, MAX_CALLS, PLACE, ROWS, STRIDE, Grid, Verdict, World
@@ -87,7 +88,7 @@ def episode(
             reward, verdict = rules.step(world, cells, word, calls > limit)
             total += reward
             if world[MARKERS] != before:
-                marks += (world[MARKERS] - before) * _scramble(world[PLACE])
+                marks += (world[MARKERS] - before) * scramble(world[PLACE])
             if actions < len(log):
                 log[actions] = word
             actions += 1
@@ -101,7 +102,7 @@ def episode(
             if calls > limit:
                 ending = Ending.CALL_LIMIT.value
         elif event == Event.ROUND:
-            snapshot = _scramble(marks + (word << 32 | world[PLACE] << 2 | world[HEADING]))
+            snapshot = scramble(marks + (word << 32 | world[PLACE] << 2 | world[HEADING]))
             if snapshots > limit:
                 ending = Ending.CALL_LIMIT.value
             elif _remember(table, snapshots, snapshot):
@@ -115,14 +116,6 @@ def episode(
     for index in range(snapshots):
         table[0, table[1, index]] = 0
     return total, ending, actions, calls
-
-
-@jit_inner
-def _scramble(number: int) -> int:
-    """A 64-bit hash, after SplitMix64. Two snapshots share one with a chance of about 1e-19."""
-    bits = (np.uint64(number) + np.uint64(1)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64(bits ^ (bits >> np.uint64(32))))
 
 
 @jit_inner

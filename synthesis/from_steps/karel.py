@@ -61,7 +61,7 @@ def synthesize_karel(
 
     costs = generator_costs() if as_in_benchmark else _usual_costs()
     synthesizer = StepSynthesizer(grammar=grammar, costs=costs, choose=choose)
-    proposer = None if method == "search" else Proposer.load(grammar, weights)
+    proposer = None if method == "search" else Proposer.load(grammar, weights, len(KAREL.words))
     if proposer and method == "network":
         return synthesizer.guess([*starts], proposer)
     return synthesizer.find([*starts], seconds, proposer)

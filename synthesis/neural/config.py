@@ -28,6 +28,12 @@ class Readings(NamedTuple):
     rows: NDArray[np.float32]  # (sets, demos, rows, features)
     lengths: NDArray[np.int64]  # (sets, demos)
 
+    @staticmethod
+    def of_steps(actions: NDArray[np.int64], count: int, answers: NDArray[np.bool_]) -> "Readings":
+        """`actions` are one of `count` for each state, and -1 from each demo's last state on."""
+        rows = np.concatenate([actions[..., None] == np.arange(count), answers], axis=-1)
+        return Readings(rows.astype(np.float32), (actions >= 0).sum(axis=2) + 1)
+
     def select(self, sets: NDArray[np.int64]) -> "Readings":
         lengths = self.lengths[sets]
         return Readings(self.rows[sets, :, : lengths.max()], lengths)

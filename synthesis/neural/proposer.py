@@ -24,10 +24,10 @@ class Proposals(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, grammar: Grammar, weights: Weights) -> None:
+    def __init__(self, grammar: Grammar, weights: Weights, features: int) -> None:
         self.grammar, self.config = grammar, weights.config_as(NetworkConfig)
         name = grammar.vocabulary.name
-        if self.config.tokens != tuple(grammar.tokens):
+        if (self.config.tokens, self.config.features) != (tuple(grammar.tokens), features):
             raise InputError(f"{weights.source}: this network is not for {name!r} as it is now")
         self._arrays = {key: array.astype(np.float32) for key, array in weights.arrays.items()}
         self._roles = np.array([get_args(Role).index(symbol.role) for symbol in grammar.symbols])
@@ -38,9 +38,11 @@ class Proposer:
             raise InputError(f"{weights.source}: its arrays do not fit: {error}") from error
 
     @staticmethod
-    def load(grammar: Grammar, path: StrPath | None = None) -> "Proposer":
+    def load(grammar: Grammar, path: StrPath | None, features: int) -> "Proposer":
         """From `path`, or from the weights that ship for the grammar's vocabulary."""
-        return _shipped(grammar) if path is None else Proposer(grammar, load_weights(path, KIND))
+        if path is None:
+            return _shipped(grammar, features)
+        return Proposer(grammar, load_weights(path, KIND), features)
 
     def propose(self, demos: Sequence[Array], count: int) -> Proposals:
         """A beam search for programs. Each demo is (rows, features)."""
@@ -121,11 +123,11 @@ class Proposer:
 
 
 @lru_cache(maxsize=4)
-def _shipped(grammar: Grammar) -> Proposer:
+def _shipped(grammar: Grammar, features: int) -> Proposer:
     name = grammar.vocabulary.name
     if not (path := SHIPPED / f"{name}.safetensors").exists():
         raise InputError(f"no network ships for {name!r}; make one: `armlet train demo2program`")
-    return Proposer(grammar, load_weights(path, KIND))
+    return Proposer(grammar, load_weights(path, KIND), features)
 
 
 def _sigmoid(x: Array) -> Array:

@@ -35,7 +35,7 @@ class _Draft(NamedTuple):
 
 def propose(demos: Sequence[Segmentation], weights: StrPath | None = None) -> Iterator[Program]:
     """Programs that make all the demos' moves and no others, in some order. The likeliest first."""
-    proposer, start = Proposer.load(tabletop_grammar(), weights), _remainders(demos)
+    proposer, start = Proposer.load(tabletop_grammar(), weights, FEATURES), _remainders(demos)
     if any(move.way != "place" for demo in demos for move in demo.moves):
         return
     drafts, known = [(0.0, _Draft(0.0, (), start))], set[bytes]()
@@ -55,7 +55,7 @@ def propose(demos: Sequence[Segmentation], weights: StrPath | None = None) -> It
 
 def likeliest(demos: Sequence[Segmentation], weights: StrPath | None = None) -> Program:
     """The network's own answer, which nothing has checked."""
-    proposer, left = Proposer.load(tabletop_grammar(), weights), _remainders(demos)
+    proposer, left = Proposer.load(tabletop_grammar(), weights, FEATURES), _remainders(demos)
     statements = list[Spelling]()
     while left.counts.any() and len(statements) < MOST_STATEMENTS:
         if not (first := next(_continuations(proposer, left), None)):
@@ -70,7 +70,7 @@ def likeliest(demos: Sequence[Segmentation], weights: StrPath | None = None) -> 
 def _continuations(
     proposer: Proposer, left: Remainders
 ) -> Iterator[tuple[Spelling, float, Remainders, bool]]:
-    """Statements with their odds, what each leaves, and whether it makes only moves of the demos."""
+    """Statements with their odds, what each leaves, and whether it keeps to the demos."""
     some = Remainders(*(part[:READ_DEMOS] for part in left))
     rows = np.zeros((len(some.sizes), some.sizes.max(), FEATURES), np.float32)
     lengths = np.empty(len(rows), np.int64)

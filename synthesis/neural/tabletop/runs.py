@@ -46,9 +46,9 @@ def suited_scenes(
             moves = _run(statements, programs[program], state, made)
             if moves <= 0 or not _is_plain(start, made, moves):
                 continue
-            if _run(statements, programs[program], other, made) == moves:
-                if _same_bases(state, _reversed(other), any_pad[program]):
-                    found[program, count], count, patience = scene, count + 1, patience + tries
+            again = _run(statements, programs[program], other, made)
+            if again == moves and _same_bases(state, _reversed(other), any_pad[program]):
+                found[program, count], count, patience = scene, count + 1, patience + tries
     return found
 
 
