@@ -1,5 +1,6 @@
 """Run one program from one start, and say what happened."""
 
+import html
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -68,6 +69,13 @@ class KarelRun:
         for action in self.actions.tolist():
             yield replay
             rules.step(replay.worlds[0], replay.cells[0], action, False)
+
+    def _repr_html_(self) -> str:
+        from .picture import text_of_run
+
+        heading = f"{len(self.actions)} actions, return {self.episode_return:.4g}"
+        shown = "\n".join([heading, text_of_run(self), self.failure or ""])
+        return f"<pre>{html.escape(shown.rstrip())}</pre>"
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """A state of Karel's world, and its file: a JSON object with `grid` and `agent`."""
 
+import html
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -51,6 +52,11 @@ class State:
             headings = "0 (north), 1 (east), 2 (south) or 3 (west)"
             raise InputError(f"{source}: agent: the heading is {headings}, not {file.agent[2]}")
         return State(grid, file.agent, file.goal, file.key, file.food, source)
+
+    def _repr_html_(self) -> str:
+        from .picture import text
+
+        return f"<pre>{html.escape(text(self))}</pre>"
 
     def to_json(self) -> dict[str, Any]:
         extras = {"goal": self.goal, "key": self.key, "food": self.food}
