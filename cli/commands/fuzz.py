@@ -91,7 +91,7 @@ def fuzz(
     if not (smallest := found.smallest):
         return
     if not json:
-        print(f"the smallest scene that shows one, from {len(smallest.original.objects)} objects:")
+        print("the smallest scene that shows a failure:")
         print(
             *(f"    {x}: {text}" for x, text in describe(smallest.scene).items()),
             sep="\n",
