@@ -29,6 +29,13 @@ def synth(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the program to this file.")
     ] = None,
+    ask: Annotated[
+        Path | None,
+        typer.Option(
+            help="If the demos are ambiguous, write the scene that would settle it to this file. "
+            "Default: PROGRAM.ask.toml."
+        ),
+    ] = None,
     scene: DemoScenes = None,
     mapping: Mapping = None,
     seconds: Annotated[float, typer.Option(min=0, help="Search for at most this long.")] = 60.0,
@@ -53,7 +60,9 @@ def synth(
 
     if output and output.suffix.lower() in _NOT_PROGRAMS:
         raise InputError(f"{output}: -o names the program to write, not a demo or a scene")
-    leaps, vocabulary = syntax == "leaps" or is_leaps(output or ""), None
+    if ask and (ask.suffix.lower() != ".toml" or ask in (*(scene or ()), mapping)):
+        raise InputError(f"{ask}: --ask names a new scene file to write, which ends in .toml")
+    leaps, vocabulary, question = syntax == "leaps" or is_leaps(output or ""), None, None
     if of_states := any(demo.suffix.lower() == ".jsonl" for demo in demos) or bool(domain):
         from ...synthesis.search.imitation import demonstrated_domain
 
@@ -75,12 +84,21 @@ def synth(
         found = synthesize(demos, seconds, scenes=scene or (), mapping=mapping)
         for remark in found.remarks:
             say(f"note: {remark}")
+        question = found.question(seed)
     text = format_leaps(found.program) if leaps else str(found.program)
     if output:
         write_text(output, text)
     for mismatch in found.set_aside:
         say(f"set aside, as the program does not explain it: {mismatch}")
-    if json:
-        print_json({"program": text, "set_aside": [mismatch.demo for mismatch in found.set_aside]})
-    else:
-        print(text, end="")
+    record = {"program": text, "set_aside": [mismatch.demo for mismatch in found.set_aside]}
+    if question:
+        from ...envs.tabletop.scene_file import write_scene
+
+        ask = ask or (output.with_suffix(".ask.toml") if output and output.is_file() else None)
+        if ask:
+            write_scene(question.scene, ask)
+        where = f"in {ask}" if ask else "in the scene that --ask FILE writes"
+        say(f"ambiguous: {question.sentence}")
+        say(f"The program takes the first. A demo {where} would settle it.")
+        record |= {"question": question.sentence, "scene": ask and str(ask)}
+    print_json(record) if json else print(text, end="")

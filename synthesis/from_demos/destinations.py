@@ -1,7 +1,7 @@
 """Find the cheapest rule that says where each of some moves puts its block."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
@@ -33,6 +33,18 @@ class _Target(NamedTuple):
     lucky: int  # flags those that it gets right only by an open choice
 
 
+def rows_of_moves(episodes: Episodes, moves: Sequence[int]) -> list[tuple[Row, list[int]]]:
+    """For each move, the state before its block is picked, and all that `place` could name."""
+    return [
+        (
+            Row(e.after(mask & ((1 << index) - 1)), e.trace.moves[index].block),
+            e.trace.targets[index],
+        )
+        for e, mask in zip(episodes, moves, strict=True)
+        for index in members(mask)
+    ]
+
+
 class Destinations:
     """Has a row for each move still to be made, in the state before the block is picked."""
 
@@ -40,10 +52,9 @@ class Destinations:
         moves = [
             (n, index) for n, episode in enumerate(episodes) for index in members(episode.todo)
         ]
-        before = [episodes[n].after(episodes[n].todo & ((1 << index) - 1)) for n, index in moves]
-        pairs = [(episode, index) for episode, (_, index) in zip(before, moves, strict=True)]
-        self._rows = rows = Rows([Row(e, e.trace.moves[index].block) for e, index in pairs])
-        self._accepted = rows.join(rows.mask(e.trace.targets[index]) for e, index in pairs)
+        made = rows_of_moves(episodes, [episode.todo for episode in episodes])
+        self._rows = rows = Rows([row for row, _ in made])
+        self._accepted = rows.join(rows.mask(targets) for _, targets in made)
         self._flag = {move: 1 << row * rows.width for row, move in enumerate(moves)}
         self._ways = dict.fromkeys(get_args(Way), 0)
         for (n, index), flag in self._flag.items():

@@ -10,6 +10,7 @@ from ...dsl.program import Program
 from ...dsl.source import ProgramError, Source
 from ...envs.tabletop.vocabulary import TABLETOP
 from ...errors import JobError
+from .chance import chance_of_condition
 from .explanation import depends_on_order, find_mismatch, leaves_stacking_open
 from .plans import ORDER_DEPENDENCE_COST, Body, Plan, term_limit
 from .readings import Readings
@@ -20,6 +21,7 @@ from .writing import STYLES, write
 FREE_SIZE = 30  # bits of program that any demo may call for
 SIZE_PER_SHOWN_BIT = 0.5  # beyond that, a longer program would only be a list of the moves
 SHARE_TO_GAIN = 0.7  # of the bits that a plan leaves open, what a larger one might predict
+MAX_CHANCE = 0.75  # that a condition on the scene parts the demos as it does by accident
 MAX_GAIN = 32
 MAX_IDLE_GAIN = 12  # where what it leaves open does not show in the result
 
@@ -82,6 +84,8 @@ def confirmed(plan: Plan, traces: Sequence[Trace]) -> Plan | None:
     """The plan at its true cost, if the VM agrees that it explains `traces`."""
     longest = FREE_SIZE + SIZE_PER_SHOWN_BIT * max(0.0, _shown_bits(traces) - plan.open_bits)
     if plan.size > longest or not (program := program_of(plan.body, traces)):
+        return None
+    if chance_of_condition(plan.body, traces) > MAX_CHANCE:
         return None
     try:
         chancy = sum(depends_on_order(program, trace) for trace in traces)

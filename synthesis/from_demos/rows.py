@@ -121,6 +121,12 @@ class Rows:
             case t.Both(one, other):
                 return self.value(one) & self.value(other)
 
+    def holds(self, condition: t.Condition) -> int:
+        if isinstance(condition, t.Exists):
+            return self.any(self.value(condition.term))
+        values = map(self.value, (condition.subject, *condition.tests))
+        return self.any(reduce(operator.and_, values))
+
     def answers(self, word: str) -> NDArray[np.int64]:
         """The twin's answers to a perception: (rows, x, y)."""
         if word not in self._answers:

@@ -4,24 +4,27 @@ import itertools
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...dsl.program import Program
 from ...envs.tabletop.scene import Scene
 from ...errors import InputError, JobError
 from ...files import StrPath
+from .chance import chance_of_condition
 from .doubting import PATCH_COST, QUICK_RUNGS, RUNGS, Climb
 from .explanation import Mismatch, find_mismatch
 from .fitting import Fit, fit, printed, program_of
 from .loading import Given, Sources
 from .moves import Segmentation
 from .plans import Plan
+from .questions import Doubts, Question
 from .readings import Readings
 from .search import Search
 from .situation import MOVE_CREDIT
 
 SAMPLE = 8  # demos that the search starts with; others join when a program misses them
 DEMOS_PER_OUTLIER = 5  # one demo in so many may be set aside
+NOTED_CHANCE = 0.1
 MAX_RECONCILED = 4  # demos set aside, among whose pairs a common rule is looked for
 
 
@@ -29,7 +32,12 @@ MAX_RECONCILED = 4  # demos set aside, among whose pairs a common rule is looked
 class Synthesis:
     program: Program
     set_aside: tuple[Mismatch, ...]  # the demos that the program does not explain, and why
-    remarks: tuple[str, ...] = ()  # the flaws that were mended in the others
+    remarks: tuple[str, ...] = ()  # the flaws that were mended in the others, and what is shaky
+    doubts: Doubts | None = field(default=None, repr=False, compare=False)
+
+    def question(self, seed: int = 0) -> Question | None:
+        """What the demos leave open, if anything. Another `seed` asks for another scene."""
+        return self.doubts and self.doubts.question(seed)
 
 
 class NoProgramFits(JobError):
@@ -135,7 +143,14 @@ class _Synthesizer:
                 remarks += [f"{trace.scene.source}: {remark}" for remark in trace.shown.remarks]
             else:
                 set_aside.append(find_mismatch(program, demo.traces[found.reading]))
-        return Synthesis(program, tuple(filter(None, set_aside)), tuple(remarks))
+        if (chance := chance_of_condition(found.plan.body, found.traces)) >= NOTED_CHANCE:
+            remarks.append(
+                f"the demos fall in two groups, which only the program's `if` tells apart. Some "
+                f"condition as simple would do that by chance {chance:.0%} of the time: check "
+                "that they all show one task, or add more"
+            )
+        doubts = Doubts(found, self._search)
+        return Synthesis(program, tuple(filter(None, set_aside)), tuple(remarks), doubts)
 
     def _failure(self) -> NoProgramFits:
         """Describe the program that gets farthest, among those that fit one demo or start well."""
