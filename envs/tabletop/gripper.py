@@ -17,7 +17,9 @@ PAD_LENGTH = 0.015  # of each finger's end, in which its innermost point gives t
 STOPS = 9  # controls at which the gap is measured
 SETTLING_S = 0.8
 LEAST_STROKE = 0.01
-STIFFNESS = 400.0  # N for each metre of gap; a softer servo drops what it carries
+STIFFNESS = 400.0  # N for each metre of gap, at least
+PAD_FRICTION = (1.2, 0.01, 0.0001)
+GRIP_FORCE = 70.0  # N, at most
 
 _CORNERS = np.array([*itertools.product((-1, 1), repeat=3)])
 
@@ -27,6 +29,7 @@ class Gripper:
     """Lengths are in the hand's frame."""
 
     palm: int  # the body that the last joint of the arm turns
+    fingers: tuple[int, ...]  # the bodies that move as it opens
     origin: Array  # (3,) of the hand's frame, in the palm's
     axes: Array  # (3, 3) likewise, as columns
     strokes: Array  # as `Chain.strokes`
@@ -34,7 +37,7 @@ class Gripper:
     linkage: Array  # as `Chain.linkage`
     closed: Array  # the model's `qpos`
     opened: Array
-    stiffness: float  # of its servo, N for each metre of gap
+    leverage: float  # how far its actuator's length changes for each metre of gap
 
 
 def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> Gripper:
@@ -89,6 +92,7 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
     leverage = abs(lengths[-1] - lengths[0]) / (gaps[-1] - gaps[0])
     return Gripper(
         palm=palm,
+        fingers=tuple({*model.geom_bodyid[moving].tolist()}),
         origin=origin,
         axes=axes,
         strokes=_strokes(gaps, controls),
@@ -96,14 +100,25 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
         linkage=_linkage(model, fingers, palm, origin, axes),
         closed=stops[0].round(5),
         opened=stops[-1].round(5),
-        stiffness=float(-model.actuator_biasprm[actuator, 1] * leverage**2),
+        leverage=float(leverage),
     )
 
 
-def stiffen(servo: mujoco.MjsActuator, gripper: Gripper) -> None:
-    if (factor := STIFFNESS / gripper.stiffness) > 1.05:
+def tune_grip(spec: mujoco.MjSpec, actuator: str, gripper: Gripper) -> None:
+    """Make it stiff enough to hold a block, and too weak and too hard to sink into one."""
+    servo, bodies = spec.actuator(actuator), spec.bodies
+    geoms = [geom for finger in gripper.fingers for geom in bodies[finger].geoms]
+    if not any(geom.priority for geom in geoms):  # or else the model's maker has seen to it
+        for geom in geoms:
+            geom.priority, geom.condim, geom.friction = 1, 4, PAD_FRICTION
+            geom.solref, geom.solimp[:3] = (0.01, 1.0), (0.95, 0.99, 0.001)
+    if (factor := STIFFNESS / (-servo.biasprm[1] * gripper.leverage**2)) > 1.05:
         servo.gainprm[0] *= factor
         servo.biasprm[:3] *= factor
+    strongest = GRIP_FORCE / gripper.leverage
+    if not 0 < np.abs(servo.forcerange).max() < 1.05 * strongest:
+        servo.forcerange = -strongest, strongest
+        servo.forcelimited = mujoco.mjtLimited.mjLIMITED_TRUE
 
 
 def solid_geoms(model: mujoco.MjModel) -> list[int]:

@@ -191,6 +191,10 @@ def _settings(spec: mujoco.MjSpec) -> None:
     )
     for body in spec.bodies[1:]:
         body.gravcomp = 1.0
+    for joint in spec.joints:  # as with gravity, an arm's own controller makes up for it
+        joint.frictionloss = 0
+    for link in spec.equalities:  # a softer linkage lets the fingers splay as they squeeze
+        link.solimp[:2] = np.maximum(link.solimp[:2], (0.99, 0.999))
     for geom in spec.geoms:
         if geom.contype or geom.conaffinity:  # it collides with the scene, and not with itself
             geom.contype, geom.conaffinity = 2, 1

@@ -62,7 +62,8 @@ def _solve(
 ) -> bool:
     model, middle = data.model, (low + high) / 2
     jacobian, error, quaternion = np.zeros((6, model.nv)), np.zeros(6), np.zeros(4)
-    for _ in range(ITERATIONS):
+    start = angles.copy()
+    for iteration in range(ITERATIONS):
         angles[:] = np.clip((angles - middle + math.pi) % math.tau - math.pi + middle, low, high)
         data.qpos[model.jnt_qposadr[joints]] = angles
         mujoco.mj_kinematics(model, data)
@@ -75,6 +76,8 @@ def _solve(
             return True
         mujoco.mj_jac(model, data, jacobian[:3], jacobian[3:], at, gripper.palm)
         own = jacobian[:, model.jnt_dofadr[joints]]
-        step = own.T @ np.linalg.solve(own @ own.T + 1e-3 * np.eye(6), error)
+        # Spare joints stay as they start, so far as the last one can take up the hand's yaw.
+        pull = np.append((start - angles)[:-1], 0) * 0.5 * (iteration < ITERATIONS // 2)
+        step = pull + own.T @ np.linalg.solve(own @ own.T + 1e-4 * np.eye(6), error - own @ pull)
         angles += step / max(1.0, np.abs(step).max() / 0.5)
     return False

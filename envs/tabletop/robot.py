@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import InputError, suggest
 from . import mjcf
-from .gripper import Gripper, measure_gripper, placed_outline, posed, solid_geoms, stiffen
+from .gripper import Gripper, measure_gripper, placed_outline, posed, solid_geoms, tune_grip
 from .kinematics import Array, Chain, can_reach
 from .posture import hand_frame, is_at_home, postures
 from .robot_file import RobotFile, is_shipped, read_robot_file, robot_path
@@ -90,7 +90,7 @@ def _measure(spec: mujoco.MjSpec, parts: RobotFile, hint: Array | None) -> Robot
     actuator = mjcf.find(model, "actuator", parts.gripper, "gripper")
     gripper = _aimed_at(measure_gripper(model, joints, actuator), model, parts.hand)
     home = _home(model, joints, gripper, hint)
-    stiffen(spec.actuator(parts.gripper), gripper)
+    tune_grip(spec, parts.gripper, gripper)
     mjcf.tune_servos(spec, home, joints)
 
     model = mjcf.solid_model(spec)
@@ -142,12 +142,13 @@ def _home(
         qpos[model.jnt_qposadr[joints]] = angles
         return posed(model, qpos)
 
-    def merit(data: mujoco.MjData) -> tuple[int, float]:
+    def merit(data: mujoco.MjData) -> float:
         chain = _chain(data, joints, gripper)
         turns = itertools.product(*WORK_AREA, (0.02, 0.25), (-WRIST_TURN + 0.2, WRIST_TURN - 0.2))
         poses = (np.array([x, y, z, math.atan2(y, x) + turn]) for x, y, z, turn in turns)
-        height = float(data.xanchor[joints, 2].sum())
-        return sum(can_reach(chain, pose) for pose in poses), round(height, 1)
+        covered = np.mean([can_reach(chain, pose) for pose in poses])
+        _, aside, height = np.abs(chain.anchors).sum(axis=0)
+        return float(2 * covered + height - 2 * aside - 0.01 * np.abs(chain.home).sum())
 
     if (off := np.hypot(*posed(model, model.qpos0).xanchor[joints[0], :2])) > BASE_TOLERANCE:
         raise ValueError(
