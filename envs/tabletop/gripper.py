@@ -15,7 +15,7 @@ from .mjcf import is_servo, joints_above
 FINGERTIPS = 0.0085  # reach this far past the point that the skills aim
 PAD_LENGTH = 0.015  # of each finger's end, in which its innermost point gives the gap
 STOPS = 9  # controls at which the gap is measured
-SETTLING_S = 0.8
+SETTLING_S, MOST_WAITS = 0.8, 10
 LEAST_STROKE = 0.01
 STIFFNESS = 400.0  # N for each metre of gap, at least
 PAD_FRICTION = (1.2, 0.01, 0.0001)
@@ -156,7 +156,10 @@ def _sweep(
     data, stops, lengths = mujoco.MjData(model), [], []
     for control in controls:
         data.ctrl[actuator] = control
-        mujoco.mj_step(model, data, round(SETTLING_S / model.opt.timestep))
+        for _ in range(MOST_WAITS):
+            mujoco.mj_step(model, data, round(SETTLING_S / model.opt.timestep))
+            if np.abs(data.actuator_velocity[actuator]) < 1e-4:
+                break
         stops.append(data.qpos.copy())
         lengths.append(data.actuator_length[actuator])
     if data.warning.number.any():

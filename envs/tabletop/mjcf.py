@@ -3,6 +3,7 @@
 What is wrong with the model or with its names is a `ValueError` that says so.
 """
 
+import re
 from pathlib import Path
 
 import mujoco
@@ -20,6 +21,10 @@ FEWEST_JOINTS = 5  # for the hand to point down at any place and yaw
 GRIPPER_PREFIX = "gripper/"
 
 _HINGE = mujoco.mjtJoint.mjJNT_HINGE
+_GEOM_SETTINGS = (
+    *("contype", "conaffinity", "condim", "priority", "friction", "solref", "solimp", "margin"),
+    *("gap", "group", "material", "meshname", "pos", "quat"),
+)
 
 
 def arm_spec(parts: RobotFile, folder: Path) -> tuple[mujoco.MjSpec, RobotFile, np.ndarray | None]:
@@ -198,6 +203,14 @@ def _settings(spec: mujoco.MjSpec) -> None:
     for geom in spec.geoms:
         if geom.contype or geom.conaffinity:  # it collides with the scene, and not with itself
             geom.contype, geom.conaffinity = 2, 1
+        if re.fullmatch(r"table|object\d+(/.*)?", geom.name):  # the scene's names
+            geom.name = f"arm/{geom.name}"
+    # The table and the objects must not take after the model's own top-level defaults.
+    plain = mujoco.MjSpec()
+    for name in _GEOM_SETTINGS:
+        setattr(spec.default.geom, name, getattr(plain.default.geom, name))
+    if spec.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE:
+        spec.compiler.inertiafromgeom = plain.compiler.inertiafromgeom
 
 
 def _set_options(option: mujoco.MjOption) -> None:

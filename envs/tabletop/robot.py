@@ -88,6 +88,7 @@ def _measure(spec: mujoco.MjSpec, parts: RobotFile, hint: Array | None) -> Robot
     model = mjcf.solid_model(spec)
     joints = [model.joint(name).id for name in parts.joints]
     actuator = mjcf.find(model, "actuator", parts.gripper, "gripper")
+    _check_hand(model, joints, parts.hand)
     gripper = _aimed_at(measure_gripper(model, joints, actuator), model, parts.hand)
     home = _home(model, joints, gripper, hint)
     tune_grip(spec, parts.gripper, gripper)
@@ -116,16 +117,22 @@ def _measure(spec: mujoco.MjSpec, parts: RobotFile, hint: Array | None) -> Robot
     )
 
 
-def _aimed_at(gripper: Gripper, model: mujoco.MjModel, hand: str) -> Gripper:
+def _check_hand(model: mujoco.MjModel, joints: list[int], hand: str) -> None:
     sites, bodies = mjcf.names_of(model, "site"), mjcf.names_of(model, "body")
     if not hand or hand not in sites + bodies:
         hint = suggest(hand, filter(None, sites + bodies[1:]))
         raise ValueError(f"hand: the model has no site or body called {hand!r}; {hint}")
     body = model.site(hand).bodyid[0] if hand in sites else model.body(hand).id
-    if model.body_weldid[body] != gripper.palm:
-        last = model.joint(mjcf.joints_above(model, gripper.palm)[-1]).name
-        raise ValueError(f"hand: {hand!r} is not fixed to what the last joint, {last!r}, turns")
-    if hand in sites:
+    if (above := mjcf.joints_above(model, body)) != joints:
+        last, more = model.joint(joints[-1]).name, above[len(joints) :]
+        hint = f"; perhaps {model.joint(more[0]).name!r} is missing from joints" if more else ""
+        raise ValueError(
+            f"hand: {hand!r} is not fixed to what the last joint, {last!r}, turns{hint}"
+        )
+
+
+def _aimed_at(gripper: Gripper, model: mujoco.MjModel, hand: str) -> Gripper:
+    if hand in mjcf.names_of(model, "site"):
         data = posed(model, model.qpos0)
         turn = data.xmat[gripper.palm].reshape(3, 3)
         site = (data.site(hand).xpos - data.xpos[gripper.palm]) @ turn

@@ -142,6 +142,12 @@ def test_a_published_model_works_as_it_is(cell):
     assert is_on_the_pad(run_scene(STACK, scene))
 
 
+def test_a_models_own_names_and_defaults_leave_the_scene_alone(cell):
+    ghostly = '<default><geom contype="0" conaffinity="0"/>'
+    xml = published_panda().replace('name="back"', 'name="table"').replace("<default>", ghostly, 1)
+    assert is_on_the_pad(run_scene(STACK, cell(xml)))
+
+
 def test_a_linkage_from_another_file_is_mounted_and_measured(cell):
     bare = re.sub(
         r'<body name="hand"(?s:.*)</body>\s*</body>(?=(\s*</body>){8})',
@@ -201,19 +207,15 @@ def test_an_edited_model_is_read_again(cell, tmp_path):
         ({"home": '"rest"'}, None, "no key called 'rest'"),
         ({"flange": '"grip"'}, None, "go together"),
         ({"reach": "[0.8, 0.3]"}, None, r"expected \[nearest, farthest\]"),
-        ({}, ("palm.obj", "gone.obj"), "MuJoCo cannot load .*gone.obj"),
+        ({}, ("../meshes", "gone"), "MuJoCo cannot load .*gone/palm.obj"),
         ({}, ("</mujoco>", ""), "MuJoCo cannot load"),
         ({}, ('biasprm="0 -50"', ""), "must be a position servo"),
         ({}, ('name="link0"', 'name="link0" pos="0.5 0 0"'), "0.50 m from the origin"),
         ({}, ('name="link0"', 'name="link0" pos="0 0 3"'), "cannot point down over the table"),
-        ({}, ('name="back"', 'name="table"'), None),
     ],
 )
 def test_a_mistake_in_an_arm_is_explained(cell, names, edit, message):
     scene = cell(edit and published_panda().replace(*edit), **names)
-    if not message:
-        assert is_on_the_pad(run_scene(STACK, scene))
-        return
     with pytest.raises(InputError, match=rf"scene\.toml: .*My Arm\.toml: .*{message}"):
         run_scenes(STACK, [scene])
 
