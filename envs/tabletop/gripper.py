@@ -44,7 +44,8 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
     name, palm = model.actuator(actuator).name, int(model.jnt_bodyid[joints[-1]])
     if not (is_servo(model, actuator) and model.actuator_ctrllimited[actuator]):
         raise ValueError(f"gripper: {name!r} must be a position servo with a ctrlrange")
-    controls = np.linspace(*model.actuator_ctrlrange[actuator], STOPS)
+    lowest, highest = model.actuator_ctrlrange[actuator]
+    controls = np.linspace(lowest, highest, STOPS)
     stops, lengths = _sweep(model, joints, actuator, controls)
     moving = [
         geom

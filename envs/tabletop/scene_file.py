@@ -163,7 +163,7 @@ def _scene(model: _Scene, source: str, folder: Path) -> Scene:
 
 
 def _object(name: str, fields: _Object) -> SceneObject:
-    thing = SceneObject(name, **fields.model_dump() | {"size": 0.0})
+    thing = SceneObject(name, size=0.0, **fields.model_dump(exclude={"size"}))
     if not thing.is_solid and (thing.is_round or isinstance(fields.size, tuple)):
         raise ValueError(f"objects.{name}: a {thing.kind} is square, and its size is one number")
     try:

@@ -70,7 +70,7 @@ def can_be_solved(
             break
         before = trial.support.copy(), trial.tagged
         if skills and rng.random() < 0.5:
-            _try(trial, skills[rng.integers(len(skills))], block, rng)
+            _try(trial, skills[int(rng.integers(len(skills)))], block, rng)
         else:
             relocate(trial, block, top(trial.state, target) if stack else target)
         if (after := reward(trial)) >= score:

@@ -118,7 +118,7 @@ def test_a_block_comes_off_a_shelf_and_another_goes_on_a_free_spot_of_it():
         (TO_PAD, [solid("a", 0.04), obstacle("w", (0.2, 0.2, 0.02), 0.5, -0.2, level=0.1)], "room"),
         (
             TO_PAD,
-            [solid("a", 0.04, 0.05, -0.5), obstacle("w", (0.04, 1.2), 0.2, -0.2)],
+            [solid("a", 0.04, 0.0, -0.55), obstacle("w", (0.04, 1.2), 0.28, -0.16)],
             "no way for the arm to get there: w is in the way",
         ),
     ],

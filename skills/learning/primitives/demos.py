@@ -130,7 +130,8 @@ def _excess(track: HandTrack, frame: int, size: float) -> float:
     return float(np.nan_to_num(track.openings[frame] - size))
 
 
-def _top(thing: Track, position: Array) -> float:
+def _top(track: Track, position: Array) -> float:
+    thing = track.at((0.0, 0.0, 0.0))
     return position[2] + thing.height / 2 if thing.is_solid else thing.height
 
 
