@@ -21,6 +21,7 @@ from .envs.tabletop.demo import Demo as Demo
 from .envs.tabletop.demo_file import read_demo as read_demo
 from .envs.tabletop.demo_file import write_demo as write_demo
 from .envs.tabletop.goals import Goal as Goal
+from .envs.tabletop.random_scenes import RandomScenes as RandomScenes
 from .envs.tabletop.sampling import SceneSampler as SceneSampler
 from .envs.tabletop.scene import Arm as Arm
 from .envs.tabletop.scene import Camera as Camera
@@ -39,6 +40,8 @@ from .errors import ArmletError as ArmletError
 from .errors import InputError as InputError
 from .errors import JobError as JobError
 from .executors.datasets import export_minari as export_minari
+from .executors.dry import run_dry as run_dry
+from .executors.fuzzing import fuzz as fuzz
 from .executors.policy import Policy as Policy
 from .executors.records import read_record as read_record
 from .executors.replaying import replay as replay
@@ -52,6 +55,7 @@ from .skills.words import TabletopWords as TabletopWords
 from .synthesis.from_demos.segmentation import segment as segment
 from .synthesis.from_demos.synthesizer import NoProgramFits as NoProgramFits
 from .synthesis.from_demos.synthesizer import synthesize as synthesize
+from .synthesis.from_steps.karel import synthesize_karel as synthesize_karel
 from .synthesis.search.choices import method_named as method_named
 from .synthesis.search.choices import task_named as task_named
 from .synthesis.search.loop import Budget as Budget

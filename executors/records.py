@@ -1,14 +1,17 @@
 """Open a run's record. That runs no code: a Python module in it is only named."""
 
+import atexit
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 
+from ..dsl.source import ProgramError
 from ..envs.domains import program_from_files
 from ..envs.tabletop.control import CONTROL_PERIOD_S
 from ..envs.tabletop.robot_file import unpack_robot
@@ -34,18 +37,19 @@ class Record:
     job: Job  # with the modules that `use` gave in place of the recorded ones
     run: Run  # as far as it was written
     is_whole: bool
-    _files: tempfile.TemporaryDirectory[str] = field(repr=False)  # its weights and its arm
 
 
 def read_record(path: StrPath, use: Choices = ()) -> Record:
     """`use` gives the Python modules and words that the run had, or swaps any module."""
     *whole, rest = read_text(path, MAX_RECORD_BYTES).split("\n")
     first, *entries = whole or [rest]
-    header, files = _header(first, path), tempfile.TemporaryDirectory()
+    header = _header(first, path)
     try:
-        job = _job(header, use, Path(files.name), str(path))
+        with tempfile.TemporaryDirectory() as folder:
+            job = _job(header, use, Path(folder), str(path))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        words = "\nif the run had words of your own, give them again with --use"
+        raise InputError(f"{path}: {error}{words * isinstance(error, ProgramError)}") from error
     reader = _Reader(job)
     for number, text in enumerate([*entries, *_if_whole(rest if whole else "")], start=2):
         try:
@@ -53,7 +57,7 @@ def read_record(path: StrPath, use: Choices = ()) -> Record:
                 reader.add(lines.ENTRY.validate_json(text))
         except ValueError as error:
             raise InputError(f"{path}:{number}: this line is damaged: {_cause(error)}") from None
-    return Record(str(path), job, reader.run(), reader.end is not None, files)
+    return Record(str(path), job, reader.run(), reader.end is not None)
 
 
 def _if_whole(line: str) -> Iterator[str]:
@@ -91,7 +95,7 @@ def _cause(error: ValueError) -> str:
 
 def _job(header: Header, use: Choices, folder: Path, source: str) -> Job:
     program = program_from_files(dict(header.program), use)
-    scene = _scene(header, folder)
+    scene = _scene(header)
     choices: dict[str, Choice] = {}
     own = {name: slot.own for name, slot in slots_of(program.vocabulary).items() if slot.own}
     for name, stored in header.modules.items():
@@ -115,10 +119,14 @@ def _job(header: Header, use: Choices, folder: Path, source: str) -> Job:
     )
 
 
-def _scene(header: Header, folder: Path) -> Scene:
+def _scene(header: Header) -> Scene:
     name, text = header.scene
     scene = parse_scene(text, name)
-    return replace(scene, robot=unpack_robot(header.robot, folder)) if header.robot else scene
+    if not header.robot:
+        return scene
+    folder = tempfile.mkdtemp()  # the scene may outlive the record
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return replace(scene, robot=unpack_robot(header.robot, folder))
 
 
 class _Reader:

@@ -98,6 +98,11 @@ class Run:
     def status(self) -> Literal["done", "failed"]:
         return "failed" if self.failure else "done"
 
+    def _repr_html_(self) -> str:
+        from .notebook import html_of_run
+
+        return html_of_run(self)
+
     def frames(self) -> Trace:
         if self.trace is None:
             raise ValueError("this run kept no frames: run it with trace=True")

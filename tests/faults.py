@@ -8,7 +8,7 @@ from armlet import Scene, SceneObject, load_program, parse_program, read_scene
 from armlet.examples.modules.crooked import place as crooked
 from armlet.skills import scripted
 
-__all__ = ["BINNING", "TOWER", "aside", "binning_scene", "crooked", "tower_scene"]
+__all__ = ["BINNING", "EXAMPLES", "TOWER", "aside", "binning_scene", "crooked", "tower_scene"]
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 BINNING = parse_program(

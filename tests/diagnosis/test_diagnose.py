@@ -2,9 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from faults import BINNING, TOWER, aside, binning_scene, crooked, tower_scene
+from faults import BINNING, EXAMPLES, TOWER, aside, binning_scene, crooked, tower_scene
 
-from armlet import Camera, SceneSampler, Shove, Tally, diagnose, parse_program, run_scenes
+from armlet import (
+    Block,
+    Camera,
+    SceneSampler,
+    Shove,
+    TabletopWords,
+    Tally,
+    diagnose,
+    load_program,
+    parse_program,
+    run_scenes,
+)
 from armlet.benchmarks import Settings, run_benchmark
 from armlet.benchmarks._faults import write_noisy
 from armlet.skills import scripted
@@ -88,6 +99,24 @@ def test_two_faults_are_both_named_though_the_run_meets_only_one():
     found = diagnosis(use={"pick": aside, "to-place": drop})
     assert {call.module for call in found.run.calls} == {"to-pick", "pick"}
     assert named(found) == [("skill", "pick"), ("transition", "to-place")]
+
+
+def test_a_users_skill_with_no_reference_is_named():
+    use = [EXAMPLES / "parts" / "workshop.py", "stamp=none"]
+    program = load_program(EXAMPLES / "parts" / "stamp_heavy.arm", use)
+    found = diagnosis(program, EXAMPLES / "parts" / "workshop.toml", use=use)
+    assert (named(found), found.cause.line) == ([("skill", "stamp")], 2)
+
+
+def test_a_users_attribute_that_raises_is_named():
+    words = TabletopWords()
+
+    @words.attribute
+    def shiny(block: Block) -> bool:
+        raise KeyError(block.name)
+
+    program = parse_program("for b in blocks where shiny:\n    reach(b)\n", use=[words])
+    assert named(diagnosis(program, use=[words])) == [("perception", "shiny")]
 
 
 def test_it_says_so_when_it_cannot_tell():

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from faults import BINNING, aside, binning_scene
+from faults import BINNING, EXAMPLES, aside, binning_scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -77,6 +78,15 @@ def test_weights_travel_in_the_record(tmp_path):
     weights.unlink()
     assert run.failure and replay(read_record(path)).parted_at is None
     assert diagnose_record(read_record(path)).cause.name == "pick"
+
+
+def test_a_users_arm_travels_in_the_record(tmp_path):
+    mine = shutil.copytree(EXAMPLES.parent / "envs" / "tabletop" / "robots", tmp_path / "mine")
+    run, path = record(tmp_path, replace(binning_scene(), robot=str(mine / "ur5e.toml")))
+    shutil.rmtree(mine)
+    assert str(tmp_path) not in path.read_text()
+    again = replay(read_record(path), 3)
+    assert again.parted_at is None and again.run.status == run.status == "done"
 
 
 def test_a_python_module_is_named_and_never_imported(tmp_path):
