@@ -81,7 +81,9 @@ def synth(
     else:
         from ...synthesis.from_demos.synthesizer import synthesize
 
-        found = synthesize(demos, seconds, scenes=scene or (), mapping=mapping)
+        found = synthesize(
+            demos, seconds, method=method, weights=weights, scenes=scene or (), mapping=mapping
+        )
         for remark in found.remarks:
             say(f"note: {remark}")
         question = found.question(seed)

@@ -1,7 +1,8 @@
 """Search with rising effort for a program of all the demos, or of all but a wrong one."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,21 +33,30 @@ RUNGS = (
     Rung(42, Effort(size=64, term_cost=15, beam=4, compound=False, visits=60)),
 )
 QUICK_RUNGS = 3  # most tasks need no more
+UNAIDED_RUNGS = 2
+LONG_SIZE = 24  # bits, from which the network may know better than the first rungs
+
+Propose = Callable[..., Fit | None]
 
 
 class Climb:
-    """`may_doubt` says whether a demo may be left out."""
+    """`may_doubt` says whether a demo may be left out. `propose` is asked before the dear rungs."""
 
-    def __init__(self, search: Search, demos: Sequence[Readings], may_doubt: bool) -> None:
+    def __init__(
+        self, search: Search, demos: Sequence[Readings], may_doubt: bool, propose: Propose | None
+    ) -> None:
         self._search, self._demos, self._may_doubt = search, demos, may_doubt
         self._whole: Fit | None = None
         self._fewer: Fit | None = None
-        self._climbed = 0
+        self._propose, self._climbed = propose, 0
 
     def best(self, rungs: int = len(RUNGS)) -> Fit | None:
         """The best fit once so many rungs are climbed. A later call goes on from there."""
-        for floor, effort, doubts in RUNGS[self._climbed : rungs]:
-            whole, fewer = self._whole, self._fewer
+        while self._climbed < rungs:
+            if self._climbed == UNAIDED_RUNGS and self._take_proposal():
+                break
+            floor, effort, doubts = RUNGS[self._climbed]
+            whole, fewer, self._climbed = self._whole, self._fewer, self._climbed + 1
             worth = min(
                 whole.worth if whole else math.inf,
                 fewer.worth + REWRITE_COST if fewer else math.inf,
@@ -58,9 +68,21 @@ class Climb:
                 self._whole = fit(self._search, self._demos, effort, cost) or whole
             for rung in doubts if self._may_doubt else ():
                 self._doubt(RUNGS[rung])
-        self._climbed = max(rungs, self._climbed)
         whole, fewer = self._whole, self._fewer
         return fewer if fewer and (not whole or is_outlier(whole, fewer)) else whole
+
+    def _take_proposal(self) -> bool:
+        """Unless the search has a short program by now, or one that is shorter and says as much."""
+        whole, time_left = self._whole, time.monotonic() < self._search.deadline
+        if not (self._propose and time_left) or (whole and whole.worth < LONG_SIZE):
+            return False
+        if not (found := self._propose(self._demos, may_doubt=self._may_doubt)):
+            return False
+        if whole:
+            own, proposed = ((one.is_open, len(one.program.nodes)) for one in (whole, found))
+            found = whole if own <= proposed else found
+        self._whole, self._fewer, self._climbed = found, None, len(RUNGS)
+        return True
 
     def _doubt(self, rung: Rung) -> None:
         # If nothing fits without a pair of demos, nothing fits without either one.

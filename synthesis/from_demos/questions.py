@@ -28,9 +28,11 @@ from .traces import Trace
 
 # For one demo, two, and so on: the risk that is worth a question, and the bits by which a rival
 # may be longer. The more demos there are, the less likely did the person leave a case out of all.
-RISKS = (0.0, 0.004, 0.02, 0.05, 0.1)
+RISKS = (0.0, 0.008, 0.03, 0.08, 0.1)
 MARGINS = (9, 9, 6, 4, 3)
-PROBES = 40
+FEW_DEMOS = 3
+PROBES = 40  # in which the program works
+FAILING_PROBES = 8
 TRIES = 4  # for each of them
 ENUMERATED_PROBES = 8
 MAX_TRIED, MAX_RIVALS = 100, 30
@@ -52,6 +54,7 @@ class _Probe(NamedTuple):
     start: Segmentation
     state: Cells
     backwards: Cells  # with the objects in the opposite order
+    novelty: int  # colors of blocks that it has and no demo has, or lacks and every demo has
 
 
 class _Rival(NamedTuple):
@@ -59,6 +62,7 @@ class _Rival(NamedTuple):
     program: Program
     sentence: str | None = None
     differs: float = 0.0  # in this share of the probes
+    goes_on: float = 0.0  # in this share, where the program fails
 
 
 class Doubts:
@@ -68,20 +72,28 @@ class Doubts:
         self._fit, self._search, self._others = fit, search, others
         stage = min(len(fit.demos), len(MARGINS)) - 1
         self._margin, self._tolerated = MARGINS[stage], RISKS[stage]
+        # With more demos, a kind of scene that none of them has is taken to be outside the task.
+        self._is_young = len(fit.demos) <= FEW_DEMOS
 
     def question(self, seed: int = 0) -> Question | None:
-        if self.risk <= self._tolerated:
+        """The likeliest rivals may part only in scenes that the task is not meant for. So other
+        seeds weigh the rivals otherwise, and keep to scenes in which the program works."""
+        if self.risk(beyond=seed == 0) <= self._tolerated:
             return None
         rng = Random(seed)
-        probes = self._first_probes if seed == 0 else self._probes(rng)
+        probes = self._probes(rng, beyond=False) if seed else self._first_probes
         own = _outcomes(self._fit.program, probes)
         theirs = [_outcomes(rival.program, probes) for rival in self.rivals]
-        weights = [1.0, *(0.5 ** (rival.bits / HALF_WEIGHT_BITS) for rival in self.rivals)]
-        if seed:  # the scenes that tell the likeliest rivals apart may be outside the task
-            weights[1:] = (weight * rng.random() ** 3 for weight in weights[1:])
+        weights = [
+            0.5 ** (rival.bits / HALF_WEIGHT_BITS) * (rng.random() ** 3 if seed else 1)
+            for rival in self.rivals
+        ]
         columns = [*zip(own, *theirs, strict=True)]
+        worths = [_worth(x, [1.0, *weights], one) for x, one in zip(columns, probes, strict=True)]
+        # A scene in which the program fails is asked for last, when nothing else is in doubt.
+        is_last = self.risk(beyond=False) <= self._tolerated
         for index in sorted(
-            range(len(probes)), key=lambda i: -_worth(columns[i], weights, probes[i])
+            range(len(probes)), key=lambda i: ((own[i] is None) != is_last, -worths[i])
         ):
             pairs = zip(self.rivals, columns[index][1:], strict=True)
             rival = next((x for x, outcome in pairs if outcome not in (None, own[index])), None)
@@ -90,10 +102,12 @@ class Doubts:
                 return Question(rival.sentence or english.question(*bodies), scene)
         return None
 
-    @property
-    def risk(self) -> float:
-        """The odds that the person meant a rival, which does something else in a new scene."""
-        return sum(0.5**rival.bits * rival.differs for rival in self.rivals)
+    def risk(self, beyond: bool = True) -> float:
+        """The odds that the person meant a rival, which does something else in a new scene.
+
+        `beyond` counts the scenes in which the program fails too.
+        """
+        return sum(0.5**x.bits * (x.differs + beyond * x.goes_on) for x in self.rivals)
 
     @cached_property
     def rivals(self) -> list[_Rival]:
@@ -103,15 +117,17 @@ class Doubts:
         found, known = list[_Rival](), {own}
         for rival in itertools.islice(self._candidates(), MAX_TRIED) if probes else ():
             outcomes = _outcomes(rival.program, probes)
-            differs = sum(x not in (None, y) for x, y in zip(outcomes, own, strict=True))
+            pairs = [*zip(outcomes, own, strict=True)]
+            differs = sum(y is not None and x not in (None, y) for x, y in pairs)
+            goes_on = sum(y is None and bool(x) for x, y in pairs) * self._is_young
             if (
-                not differs
+                not (differs or goes_on)
                 or outcomes in known
                 or any(find_mismatch(rival.program, x) for x in traces)
             ):
                 continue
             known.add(outcomes)
-            found.append(rival._replace(differs=differs / len(probes)))
+            found.append(rival._replace(differs=differs / PROBES, goes_on=goes_on / PROBES))
             if len(found) == MAX_RIVALS:
                 break
         return found
@@ -152,19 +168,26 @@ class Doubts:
 
     @cached_property
     def _first_probes(self) -> list[_Probe]:
-        return self._probes(Random(0))
+        return self._probes(Random(0), beyond=self._is_young)
 
-    def _probes(self, rng: Random) -> list[_Probe]:
-        """Scenes in which the program makes sense."""
-        demos, found = [trace.shown for trace in self._fit.traces], list[_Probe]()
+    def _probes(self, rng: Random, beyond: bool) -> list[_Probe]:
+        """Scenes in which the program makes sense, then if `beyond`, a few in which it does not."""
+        demos, found, failing = [x.shown for x in self._fit.traces], list[_Probe](), list[_Probe]()
+        colors = [*map(_block_colors, demos)]
+        ever, always = set.union(*colors), set.intersection(*colors)
         for _ in range(PROBES * TRIES):
             start = probe(demos, rng)
-            state = start.twin().state
-            one = _Probe(start, state, _backwards(state))
-            found += [one] * bool(_outcomes(self._fit.program, [one])[0])
+            state, own = start.twin().state, _block_colors(start)
+            one = _Probe(start, state, _backwards(state), len(own - ever) + len(always - own))
+            (outcome,) = _outcomes(self._fit.program, [one])
+            (failing if outcome is None else found).append(one)
             if len(found) == PROBES:
                 break
-        return found
+        return found + failing[: FAILING_PROBES * beyond]
+
+
+def _block_colors(shown: Segmentation) -> set[str]:
+    return {thing.color for thing in shown.scene.objects if thing.kind == "block"}
 
 
 def _backwards(state: Cells) -> Cells:
@@ -192,12 +215,14 @@ def _outcome(one: _Probe, made: Made | None, again: Made | None) -> object:
 def _worth(outcomes: Sequence[object], weights: Sequence[float], one: _Probe) -> float:
     """The bits that a demo in a scene would give, times the chance that one can be given there.
 
-    A scene in which much happens, to blocks of many colors, also catches what no rival says.
+    A scene that is full, and unlike the demos', also catches what no rival says.
     """
-    variety = len({thing.color for thing in one.start.scene.objects}) + len(one.state)
+    variety = 2 * one.novelty + len(_block_colors(one.start)) / 2 + len(one.state)
     groups = Counter[object]()
     for outcome, weight in zip(outcomes, weights, strict=True):
         groups[outcome] += weight  # type: ignore[assignment]
     possible = sum(weights) - groups.pop(None, 0)
+    if not groups:
+        return 0.0
     entropy = -sum(w / possible * math.log2(w / possible) for w in groups.values())
     return (entropy + VARIETY_BITS * variety) * (possible / sum(weights)) ** 2

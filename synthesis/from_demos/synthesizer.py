@@ -5,18 +5,21 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ...dsl.program import Program
 from ...envs.tabletop.scene import Scene
 from ...errors import InputError, JobError
 from ...files import StrPath
+from ..neural.methods import Method
 from .chance import chance_of_condition
-from .doubting import PATCH_COST, QUICK_RUNGS, RUNGS, Climb
+from .doubting import PATCH_COST, QUICK_RUNGS, RUNGS, Climb, Propose
 from .explanation import Mismatch, find_mismatch
 from .fitting import Fit, fit, printed, program_of
 from .loading import Given, Sources
 from .moves import Segmentation
 from .plans import Plan
+from .proposing import proposed_fit
 from .questions import Doubts, Question
 from .readings import Readings
 from .search import Search
@@ -58,6 +61,8 @@ def synthesize(
     demos: Given | Iterable[Given],
     seconds: float = 60.0,
     *,
+    method: Method = "both",
+    weights: StrPath | None = None,
     scenes: Sequence[Scene | StrPath] = (),
     mapping: StrPath | None = None,
 ) -> Synthesis:
@@ -66,13 +71,25 @@ def synthesize(
     `scenes` and `mapping` are as in `Sources`.
     """
     shown, unread = Sources(scenes, mapping).segmented(demos)
-    found = _synthesized(shown, seconds)
+    if not any(one.moves for one in shown):
+        raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
+    if method == "network":
+        found = _unchecked(shown, weights)
+    else:
+        propose = partial(proposed_fit, weights=weights) if method == "both" and weights else None
+        found = _checked(shown, seconds, propose)
     return replace(found, set_aside=(*found.set_aside, *unread))
 
 
-def _synthesized(shown: list[Segmentation], seconds: float) -> Synthesis:
-    if not any(one.moves for one in shown):
-        raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
+def _unchecked(shown: list[Segmentation], weights: StrPath | None) -> Synthesis:
+    from ..neural.tabletop.proposals import likeliest
+
+    traces = [Readings(one.without_reaches()).traces[0] for one in shown]
+    program = printed(likeliest([trace.shown for trace in traces], weights))
+    return Synthesis(program, tuple(filter(None, (find_mismatch(program, x) for x in traces))))
+
+
+def _checked(shown: list[Segmentation], seconds: float, propose: Propose | None) -> Synthesis:
     deadline = time.monotonic() + seconds
     plain = [one.without_reaches() for one in shown]
     if not any(one.moves for one in plain):
@@ -81,13 +98,15 @@ def _synthesized(shown: list[Segmentation], seconds: float) -> Synthesis:
     if 2 * sum(one != other for one, other in zip(shown, plain, strict=True)) > len(shown):
         with suppress(NoProgramFits):
             return _Synthesizer(shown, deadline - seconds / 2).run()
-    return _Synthesizer(plain, deadline).run()
+    return _Synthesizer(plain, deadline, propose).run()
 
 
 class _Synthesizer:
-    def __init__(self, shown: list[Segmentation], deadline: float) -> None:
+    def __init__(
+        self, shown: list[Segmentation], deadline: float, propose: Propose | None = None
+    ) -> None:
         self._demos, self._search = [*map(Readings, shown)], Search(deadline)
-        self._allowed = len(shown) // DEMOS_PER_OUTLIER
+        self._allowed, self._propose = len(shown) // DEMOS_PER_OUTLIER, propose
 
     def run(self) -> Synthesis:
         found, outliers = self._first_fit(), list[Readings]()
@@ -100,7 +119,7 @@ class _Synthesizer:
             if not (news := [demo for demo in missed if demo not in outliers]):
                 return self._result(found)
             sample = [*found.demos, news[0]]
-            found = Climb(self._search, sample, len(outliers) < self._allowed).best()
+            found = Climb(self._search, sample, len(outliers) < self._allowed, self._propose).best()
         raise self._failure()
 
     def _first_fit(self) -> Fit | None:
@@ -112,7 +131,9 @@ class _Synthesizer:
             samples += [
                 demos[first : first + size] for first in range(0, len(demos) - size + 1, size)
             ]
-        climbs = [Climb(self._search, sample, self._allowed > 0) for sample in samples[:4]]
+        climbs = [
+            Climb(self._search, sample, self._allowed > 0, self._propose) for sample in samples[:4]
+        ]
         return next((x for x in climbs if x.best(QUICK_RUNGS)), climbs[0]).best()
 
     def _reconciled(self, found: Fit) -> Fit:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
 
-from ...dsl import syntax as s
 from ...dsl.program import Program
 from ...dsl.source import ProgramError
 from ...envs.domains import parse_program
@@ -15,6 +14,7 @@ from ...envs.tabletop.demonstrator import BIN_SLOTS
 from ..from_demos.explanation import find_mismatch
 from ..from_demos.moves import Segmentation
 from ..from_demos.plays import Made, play, result, shown
+from ..from_demos.simpler import simpler_programs
 from ..from_demos.traces import Trace, under
 from .programs import random_task
 from .settings import Setting
@@ -92,12 +92,10 @@ def taught(task: Lesson, rng: Random, demos: int = 6) -> Lesson | None:
     states = [demo.twin().state for demo in pool]
     meant, refutes = play(task.program, states), [set[int]() for _ in pool]
     witnesses = Counter[int]()
-    for number, module in enumerate(_simpler(task.program.module)):
-        with suppress(ProgramError):
-            other = Program.checked(module, task.program.vocabulary, task.program.source)
-            witnesses[number] = 0
-            for refuted, own, made in zip(refutes, meant, play(other, states), strict=True):
-                refuted |= {number} if result(made) != result(own) else set()
+    for number, other in enumerate(simpler_programs(task.program)):
+        witnesses[number] = 0
+        for refuted, own, made in zip(refutes, meant, play(other, states), strict=True):
+            refuted |= {number} if result(made) != result(own) else set()
     left, chosen = [*range(len(pool))], []
     for _ in range(demos):
         chosen.append(best := max(left, key=lambda i: sum(3 ** -witnesses[x] for x in refutes[i])))
@@ -120,34 +118,3 @@ def _is_plain(start: Segmentation, made: Made) -> bool:
         supports[block] = support
     fullest = max((supports.count(support) for support in supports if support >= 0), default=0)
     return len(set(moved)) == len(moved) and (fullest <= len(BIN_SLOTS) or len(moved) > 6)
-
-
-def _simpler(node: s.Syntax) -> Iterator:
-    """Every way to drop a test, an order, a branch, a statement, a choice or a loop's rounds."""
-    match node:
-        case s.For(_, _, body):
-            yield replace(node, body=(*body, s.Keyword("break")))
-        case s.Call(s.Name("largest" | "smallest" as word)):
-            yield replace(node, function=s.Name("largest" if word == "smallest" else "smallest"))
-        case s.Selection():
-            yield from [replace(node, condition=None)] * bool(node.condition)
-            yield from [replace(node, key=None, descending=False)] * bool(node.key)
-        case s.Binary(left, "and" | "or", right):
-            yield from (left, right)
-        case s.If(branches):
-            always = s.Branch(s.Truth(True), ())
-            for index, branch in enumerate(branches):
-                yield s.If((replace(always, body=branch.body),))
-                if len(branches) > 2:
-                    yield s.If((*branches[:index], *branches[index + 1 :]))
-    for name, value in vars(node).items():
-        if isinstance(value, s.Syntax):
-            yield from (replace(node, **{name: other}) for other in _simpler(value))
-        for index, part in enumerate(value if type(value) is tuple else ()):
-            before, after = value[:index], value[index + 1 :]
-            if isinstance(part, s.For | s.While | s.Repeat) and before + after:
-                yield replace(node, **{name: before + after})
-            if isinstance(part, s.Do) and after and isinstance(after[0], s.Do):
-                yield replace(node, **{name: before + after[1:]})
-            if isinstance(part, s.Syntax):
-                yield from (replace(node, **{name: (*before, x, *after)}) for x in _simpler(part))
