@@ -13,7 +13,7 @@ from .sketches import Costs, Course, Sketches
 from .steps import Steps
 
 LEAST_DOUBT = 13.0  # losing a demo, as a wrong one, costs at least this. Costs are in nats
-BEAM_DOUBT = 3.0  # the same, among the beam: the rivals that keep the demo have yet to pay for it
+BEAM_DOUBT = 5.0  # the same, among the beam: the rivals that keep the demo have yet to pay for it
 STEP_WORTH, MOST_WORTH = 1.5, 40.0  # what making a demo's step, or all of them, is likely to cost
 TRIED_PER_KEPT = 2
 MOST_FOUND = 1000

@@ -1,5 +1,7 @@
 """A demo as a program would have met it: what it could ask in each state, and what it did next."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +39,24 @@ class Mismatch:
 
     def __str__(self) -> str:
         return f"{self.demo}: {self.description}"
+
+
+def contradicted(demos: Sequence[Steps], time: int = 0) -> int:
+    """How many of the demos any program must lose, since it acts alike while told alike.
+
+    One action at most must lead from each state to the next.
+    """
+    while len(demos) > 1 and time < len(demos[0].answers):
+        groups = defaultdict[bytes, dict[bytes, list[Steps]]](lambda: defaultdict(list))
+        for demo in demos:
+            groups[demo.answers[time].tobytes()][demo.actions[time].tobytes()].append(demo)
+        time += 1
+        if sum(map(len, groups.values())) > 1:
+            kept = (
+                max(len(x) - contradicted(x, time) for x in g.values()) for g in groups.values()
+            )
+            return len(demos) - sum(kept)
+    return 0
 
 
 def follows(batch: Batch, demo: Steps) -> Flags:

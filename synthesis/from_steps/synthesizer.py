@@ -12,13 +12,13 @@ from ...dsl.grammar import Grammar, Spelling, padded, spelling_of
 from ...dsl.program import Program
 from ...errors import JobError
 from ..neural.proposer import Proposals, Proposer
-from .search import LEAST_DOUBT, Search
+from .search import LEAST_DOUBT, Pass, Search
 from .sketches import Costs
-from .steps import Mismatch, Steps, find_mismatch, follows
+from .steps import Mismatch, Steps, contradicted, find_mismatch, follows
 
-WIDTHS = (100, 1000, 10_000, 60_000)  # of the beam, in turn
+WIDTHS = (100, 1000, 6000, 30_000, 100_000)  # of the beam, in turn
 SURE_WIDTH = 1000  # from which a pass that finds nothing better is the last
-DOUBTING_WIDTH = 10_000  # the same, if the best program leaves a demo out
+DOUBTING_WIDTH = 6000  # the same, if the best program leaves a demo out
 MARGIN = 9.0  # nats above the best cost, within which a program is a rival
 PROPOSALS = 16
 READ_STATES = 64  # of each demo, that the network reads
@@ -66,7 +66,13 @@ class StepSynthesizer:
             search.run(1, 0, np.inf, 0, np.inf, depth=1)  # compiling is not searching
             deadline = deadline or time.monotonic() + seconds
             found = self._widen(search, sample, found, min(allowed, len(sample) // 2), deadline)
-            if (best := self._best(found, sample)) is None:
+            kept = self._explained(found, sample)
+            if 0 < len(kept) < len(sample):  # without the wrong demos, the beam reaches further
+                search = Search(self.grammar, kept, self.costs, hunches)
+                found = self._widen(
+                    search, kept, self._priced(padded([*found]), kept, 0), 0, deadline
+                )
+            if not found or (best := self._chosen(found, kept)) is None:
                 raise self._failure(demos, time.monotonic() > deadline)
             missed = zip(demos, ~self._fits(best[None], demos)[0], strict=True)
             if not (
@@ -86,14 +92,17 @@ class StepSynthesizer:
         self, search: Search, demos: list[Steps], found: Found, spare: int, deadline: float
     ) -> Found:
         """`found` has programs that fit every demo. Adds more, and some that lose `spare`."""
-        best, fewer = min(found.values(), default=np.inf), Found()
-        for width in WIDTHS:
-            before, passes = best, [search.run(width, 0, best, MARGIN, deadline)]
-            found = found | passes[0].found
+        best, fewer, least_lost = min(found.values(), default=np.inf), Found(), contradicted(demos)
+        for width in WIDTHS if least_lost <= spare else ():
+            before, passes = best, list[Pass]()
+            is_doubting = best < min(found.values(), default=np.inf) - 0.01
+            if not least_lost:
+                passes.append(search.run(width, 0, best, 0 if is_doubting else MARGIN, deadline))
+                found = found | passes[-1].found
             whole = min(found.values(), default=np.inf)
-            if spare and whole > LEAST_DOUBT:
+            if spare and whole > LEAST_DOUBT and not (is_doubting and width > SURE_WIDTH):
                 passes.append(search.run(width, spare, min(best, whole), 0, deadline))
-                fewer |= self._priced(padded([*passes[1].found]), demos, spare)
+                fewer |= self._priced(padded([*passes[-1].found]), demos, spare)
             best = min([whole, *fewer.values()])
             is_wide = width >= (SURE_WIDTH if best > whole - 0.01 else DOUBTING_WIDTH)
             if all(x.is_complete for x in passes) or (is_wide and before - 0.01 < best < np.inf):
@@ -114,15 +123,15 @@ class StepSynthesizer:
         batch = self.grammar.compile(programs)
         return np.stack([follows(batch, demo) for demo in demos], axis=1)
 
-    def _best(self, found: Found, demos: list[Steps]) -> Tokens | None:
-        """The cheapest program says which demos count, and `choose` takes one that fits those."""
-        if not found:
-            return None
-        programs = padded(sorted(found, key=lambda x: (round(found[x], 3), x)))
-        fits = self._fits(programs, demos)
-        rivals = programs[(fits == fits[0]).all(axis=1)]
-        kept = [demo for demo, fit in zip(demos, fits[0], strict=True) if fit]
-        chosen = self.choose(rivals, np.append(self.costs, 0)[rivals].sum(axis=1), kept)
+    def _explained(self, found: Found, demos: list[Steps]) -> list[Steps]:
+        """Those that the cheapest program fits."""
+        fits = self._fits(_cheapest_first(found)[:1], demos).any(axis=0)
+        return [demo for demo, fit in zip(demos, fits, strict=True) if fit]
+
+    def _chosen(self, found: Found, demos: list[Steps]) -> Tokens | None:
+        programs = _cheapest_first(found)
+        rivals = programs[self._fits(programs, demos).all(axis=1)]
+        chosen = self.choose(rivals, np.append(self.costs, 0)[rivals].sum(axis=1), demos)
         return None if chosen is None else rivals[chosen]
 
     def _synthesis(self, tokens: Tokens, demos: Sequence[Steps]) -> Synthesis:
@@ -136,12 +145,16 @@ class StepSynthesizer:
         found = search.run(WIDTHS[0], spare, np.inf, 0, time.monotonic() + 1).found
         message = "no program was found in time" if is_late else "no program fits all the demos"
         if found:
-            best = self._synthesis(padded([min(found, key=found.__getitem__)])[0], demos)
+            best = self._synthesis(_cheapest_first(found)[0], demos)
             numbered = enumerate(str(best.program).splitlines(), start=1)
             listing = "".join(f"{number:4}  {line}\n" for number, line in numbered)
             missed = "\n".join(map(str, best.set_aside))
             message += f". The best is:\n{listing}It does not explain:\n{missed}" * bool(missed)
         return JobError(message)
+
+
+def _cheapest_first(found: Found) -> Tokens:
+    return padded(sorted(found, key=lambda spelling: (round(found[spelling], 3), spelling)))
 
 
 def _proposals(proposer: Proposer, demos: Sequence[Steps]) -> Proposals:
