@@ -68,7 +68,7 @@ def demo(
     tower = replace(tower, source=replace(tower.source, name="tower_by_size.arm"))
     scene = replace(read_scene(EXAMPLES / "scenes" / "six_sizes.toml"), source="six_sizes.toml")
     (found,) = diagnose(
-        tower, [scene], use={"place": f"{EXAMPLES / 'modules' / 'crooked.py'}:place"}
+        tower, [scene], retries=0, use={"place": f"{EXAMPLES / 'modules' / 'crooked.py'}:place"}
     )
     print(textwrap.indent(str(found), "    "))
     page.add(found)

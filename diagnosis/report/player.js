@@ -14,7 +14,7 @@ for (const film of report.cases.flatMap((each) => each.films)) {
   for (let at = 7 * film.bodies; at < poses.length; at++) poses[at] += poses[at - 7 * film.bodies];
 }
 
-const camera = { azimuth: -0.55, elevation: 0.42, distance: 1.5 };
+const camera = { azimuth: -0.4, elevation: 0.42, distance: 1.55 };
 let shown, views, lines, span, frame = 0, playing = null, dragging = false, pending = false;
 
 function show(index) {

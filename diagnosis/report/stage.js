@@ -76,7 +76,7 @@ class Stage {
     this.back = [flat * Math.cos(azimuth), flat * Math.sin(azimuth), Math.sin(elevation)];
     this.right = unit(cross([0, 0, 1], this.back));
     this.up = cross(this.back, this.right);
-    this.eye = [0.42, 0, 0.19].map((x, k) => x + distance * this.back[k]);
+    this.eye = [0.42, 0, 0.16].map((x, k) => x + distance * this.back[k]);
     this.focal = 1.85 * Math.min(this.image.height, this.image.width * 0.8);
   }
 
