@@ -21,7 +21,7 @@ from ..workers import Pool, Workers, open_pool, pack_job
 from . import Figure, Settings
 from ._loopback import Cluster, loopback_cluster
 
-ATTEMPTS, SCENES, RELAYS = 12, 384, 200
+ATTEMPTS, SCENES, RELAYS = 10, 384, 200
 _TO_BIN = "for block in blocks:\n    pick(block)\n    place(first(bins))\n"
 
 Work = Callable[[Workers], object]  # gives what must not depend on the workers
@@ -35,7 +35,7 @@ def run(settings: Settings) -> Iterator[Figure]:
         "search": lambda n: _search(method, n, seed),
         "runs": lambda n: _runs(n, seed, trace=False),
     }
-    sizes = {"search": (1, attempts), "runs": (min(scenes, MAX_SHARE), scenes)}
+    sizes = {"search": (2, attempts), "runs": (min(scenes, MAX_SHARE), scenes)}
     with loopback_cluster(2) as cluster:
         for name, work in works.items():
             one, whole = sizes[name]
@@ -89,13 +89,14 @@ class _Meter(Executor):
 def _one_job(name: str, work: Work, cluster: Cluster, relays: int) -> Iterator[Figure]:
     """Then real messages go to and fro with no work between, to find what passing them costs."""
     meter = _Meter()
-    for _ in range(2):  # the first compiles
+    for _ in range(1 + (name == "runs")):  # its first job compiles, and a search has two anyway
         work(Pool(meter, 1))
     yield Figure(f"{name}/job", meter.seconds, "CPU seconds")
     yield Figure(f"{name}/sent", len(pack_job(*meter.call)) / 1e3, "kB for one job")
     yield Figure(f"{name}/returned", len(pickle.dumps(meter.result)) / 1e3, "kB for one job")
     scheduler = import_extra("psutil", "cluster").Process(cluster.scheduler.pid)
     with open_pool(cluster.address) as pool:
+        list(pool.map(_first_result, [name] * 2 * pool.size, [meter.call] * 2 * pool.size))
         before = time.process_time(), sum(scheduler.cpu_times()[:2])
         for _ in pool.map(_first_result, [name] * relays, [meter.call] * relays):
             pass

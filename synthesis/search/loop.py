@@ -132,7 +132,8 @@ class _Job:
         size, total = self.method.attempt_size, self.budget.evaluations
         if total is None:
             return itertools.repeat(size)
-        count = math.ceil(total / size)
+        # A budget that takes a second or more has work for a second worker.
+        count = max(math.ceil(total / size), 2 if total >= size / 3 else 1)
         return ((total + index) // count for index in range(count))
 
     def attempt(self, number: int, evaluations: int, seconds: float) -> tuple[Finding, int]:
