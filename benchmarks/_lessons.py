@@ -3,34 +3,54 @@
 import itertools
 import math
 import statistics
+from collections.abc import Sequence
 from random import Random
 
-from ..dsl.program import Program
+from ..errors import ArmletError
+from ..synthesis.from_demos.loading import Given
+from ..synthesis.from_demos.synthesizer import Synthesis, synthesize
 from ..synthesis.lessons.lessons import TEST_BLOCKS, Lesson, lessons
+from ..synthesis.neural.methods import Method
 from ..synthesis.neural.tabletop.statements import is_held_out
+from . import Figure
 
 SCENES = 20
 
 
-def unseen_lessons(seed: int, count: int) -> list[Lesson]:
-    """Each has a program of its own, of a form that the network's training leaves out."""
-    found: dict[str, Lesson] = {}
-    tried = lessons(f"test/{seed}", keep=lambda text: text not in found and is_held_out(text))
-    while len(found) < count:
-        lesson = next(tried)
-        found[str(lesson.program)] = lesson
-    return [*found.values()]
+def unseen_lessons(seed: int, count: int, distinct: int = 0) -> list[Lesson]:
+    """Their programs are of forms that the network's training leaves out.
+
+    The first `count` come as they are drawn, so a short program may come again, with other demos.
+    New programs follow until there are so many `distinct` ones.
+    """
+    found, texts = list[Lesson](), set[str]()
+
+    def keep(text: str) -> bool:
+        return (len(found) < count or text not in texts) and is_held_out(text)
+
+    drawn = lessons(f"test/{seed}", keep=keep)
+    while len(found) < count or len(texts) < distinct:
+        found.append(next(drawn))
+        texts.add(str(found[-1].program))
+    return found
 
 
-def share_done(lesson: Lesson, program: Program | None) -> float:
-    """Of new scenes with 6 to 8 blocks, in how many `program` does what the lesson's does."""
-    if program is None:
+def attempt(demos: Sequence[Given], method: Method = "both") -> Synthesis | None:
+    try:
+        return synthesize(demos, method=method)
+    except ArmletError:
+        return None
+
+
+def share_done(lesson: Lesson, found: Synthesis | None) -> float:
+    """The share of new scenes, of 6 to 8 blocks, in which the two programs do the same."""
+    if found is None:
         return 0.0
     streams = (lesson.more_demos(Random(number), TEST_BLOCKS) for number in range(SCENES))
     demos = [*itertools.islice(itertools.chain.from_iterable(streams), SCENES)] or lesson.demos
-    return statistics.mean(lesson.is_done_by(program, demo) for demo in demos)
+    return statistics.mean(lesson.is_done_by(found.program, demo) for demo in demos)
 
 
-def spread_of(values: list[float]) -> str:
+def mean_of(name: str, values: Sequence[float], what: str) -> Figure:
     error = statistics.pstdev(values) / math.sqrt(len(values))
-    return f"of {len(values)} tasks; standard error {error:.3f}"
+    return Figure(name, statistics.mean(values), f"{what}; {len(values)} tasks, s.e. {error:.3f}")

@@ -1,35 +1,32 @@
 """Undo a tracker's faults: names that are swapped for a while, and an origin in the wrong place."""
 
 import bisect
-from collections import defaultdict
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...envs.tabletop.demo import Demo, Floats, Track
+from ...envs.tabletop.demo import Demo, Floats
 from ...envs.tabletop.layout import layout_problem
+from ...envs.tabletop.scene import Point
 from ...envs.tabletop.support import TOLERANCE
 
 MIN_JUMP = 0.012  # metres between two sightings, beyond the noise
 TOGETHER_S = 0.5  # jumps of two objects are one event; either may have missed some frames
-# How far two objects land from each other's places, as a share of how far they jump.
-MAYBE_SWAPPED, SWAPPED, SURELY_SWAPPED = 0.8, 0.4, 0.25
+MAX_MISS = 0.5  # how far two objects land from each other's places, as a share of their jumps
+SWAP_COST = 0.01  # metres of travel that a swap must save
 FIRST_FRAMES = 7
+
+Flags = NDArray[np.bool_]
 
 
 class _Jump(NamedTuple):
     time: float
     track: int
-    sample: int  # the first after the jump
     origin: Floats
     end: Floats
-
-
-class _Crossing(NamedTuple):
-    miss: float
-    one: _Jump
-    other: _Jump
 
 
 def mended(demo: Demo, noise: float) -> tuple[Demo, list[str]]:
@@ -45,9 +42,7 @@ def _jumps(demo: Demo, noise: float) -> list[_Jump]:
         points = track.positions
         steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
         for sample in (np.flatnonzero(steps > MIN_JUMP + 5 * noise) + 1).tolist():
-            found.append(
-                _Jump(track.times[sample], index, sample, *points[sample - 1 : sample + 1])
-            )
+            found.append(_Jump(track.times[sample], index, *points[sample - 1 : sample + 1]))
     return sorted(found, key=lambda jump: jump[:2])
 
 
@@ -75,57 +70,66 @@ def _steadied(demo: Demo, noise: float, remarks: list[str]) -> Demo:
 
 def _unswapped(demo: Demo, noise: float, remarks: list[str]) -> Demo:
     tracks = list(demo.tracks)
-    for (a, b), crossings in _crossings(_jumps(demo, noise)).items():
-        while crossings:
-            first, *crossings = crossings
-            begin, end = (-np.inf, -np.inf), (first.one.time, first.other.time)
-            if crossings and min(first.miss, crossings[0].miss) < SWAPPED:
-                last, *crossings = crossings
-                begin, end = end, (last.one.time, last.other.time)
-            elif first.miss > SURELY_SWAPPED:
-                continue
-            elif first.one.sample > len(tracks[a].times) / 2:
-                begin, end = end, (np.inf, np.inf)
-            one, other = (
-                (tracks[i].times >= low) & (tracks[i].times < high)
-                for i, low, high in zip((a, b), begin, end, strict=True)
-            )
-            if not (one.any() and other.any()):
-                continue
-            times = tracks[a].times[one]
-            tracks[a], tracks[b] = (
-                _spliced(tracks[a], one, tracks[b], other),
-                _spliced(tracks[b], other, tracks[a], one),
-            )
-            names = f"{tracks[a].name} and {tracks[b].name}"
-            remarks.append(f"from {times[0]:.1f} s to {times[-1]:.1f} s the tracker swaps {names}")
+    for a, b in _crossing_pairs(_jumps(demo, noise)):
+        pair = tracks[a], tracks[b]
+        times = np.concatenate([track.times for track in pair])
+        order = np.argsort(times, kind="stable")
+        times, points = times[order], np.concatenate([track.positions for track in pair])[order]
+        is_second = order >= len(pair[0].times)
+        swapped = _swapped(times, points, is_second, SWAP_COST + 3 * noise)
+        if (is_second != swapped).all() or (is_second == swapped).all():
+            continue
+        for index, own in ((a, is_second == swapped), (b, is_second != swapped)):
+            tracks[index] = replace(tracks[index], times=times[own], positions=points[own])
+        edges = np.flatnonzero(np.diff(swapped, prepend=False, append=False)).reshape(-1, 2)
+        remarks += [
+            f"from {times[first]:.1f} s to {times[after - 1]:.1f} s the tracker swaps "
+            f"{pair[0].name} and {pair[1].name}"
+            for first, after in edges
+        ]
     return replace(demo, tracks=tuple(tracks))
 
 
-def _crossings(jumps: list[_Jump]) -> dict[tuple[int, int], list[_Crossing]]:
-    """For pairs of tracks, the moments at which each jumps to where the other was."""
-    options = []
-    for index, jump in enumerate(jumps):
-        for one, other in (
-            sorted((jump, x), key=lambda j: j.track) for x in _soon_after(jumps, index)
-        ):
-            gaps = [one.end - other.origin, other.end - one.origin]
-            steps = [one.end - one.origin, other.end - other.origin]
-            miss = np.linalg.norm(gaps, axis=1).sum() / np.linalg.norm(steps, axis=1).sum()
-            options += [_Crossing(float(miss), one, other)] * bool(miss < MAYBE_SWAPPED)
-    found, used = defaultdict[tuple[int, int], list[_Crossing]](list), set[tuple]()
-    for crossing in sorted(options, key=lambda x: x.miss + abs(x.one.time - x.other.time)):
-        if not used & (own := {crossing.one[1:3], crossing.other[1:3]}):
-            used |= own
-            found[crossing.one.track, crossing.other.track].append(crossing)
-    return {pair: sorted(own, key=lambda x: x.one.time) for pair, own in found.items()}
+def _crossing_pairs(jumps: list[_Jump]) -> list[tuple[int, int]]:
+    """The pairs of tracks of which, at some moment, each jumps to where the other was."""
+    pairs = []
+    for index, one in enumerate(jumps):
+        for other in _soon_after(jumps, index):
+            gaps = math.dist(one.end, other.origin) + math.dist(other.end, one.origin)
+            steps = math.dist(one.end, one.origin) + math.dist(other.end, other.origin)
+            if gaps < MAX_MISS * steps:
+                pairs.append((min(one.track, other.track), max(one.track, other.track)))
+    return [*dict.fromkeys(pairs)]
 
 
-def _spliced(track: Track, wrong: np.ndarray, other: Track, right: np.ndarray) -> Track:
-    times = np.concatenate([track.times[~wrong], other.times[right]])
-    order = np.argsort(times, kind="stable")
-    points = np.concatenate([track.positions[~wrong], other.positions[right]])
-    return replace(track, times=times[order], positions=points[order])
+def _swapped(times: Floats, points: Floats, is_second: Flags, cost: float) -> Flags:
+    """Which sightings of two objects have the wrong name, if they went the shortest way.
+
+    It is Viterbi's algorithm, in which each change between right and wrong names adds `cost`.
+    """
+    lengths, before = [0.0, 0.0], np.empty((len(times), 2), np.int64)
+    places: list[list[Point | None]] = [[None, None], [None, None]]  # where each way left the two
+    may_change = np.diff(times, prepend=times[0]) > 0
+    for index, (point, second) in enumerate(zip(points.tolist(), is_second.tolist(), strict=True)):
+        ways = []
+        for wrong in (0, 1):
+            length, came = min(
+                (
+                    lengths[was]
+                    + cost * (was != wrong)
+                    + math.dist(places[was][second ^ wrong] or point, point),
+                    was,
+                )
+                for was in ((0, 1) if may_change[index] else (wrong,))
+            )
+            before[index, wrong], left = came, list(places[came])
+            left[second ^ wrong] = point
+            ways.append((length + 1e-7 * wrong, left))  # the names are right for most of the time
+        lengths, places = [way[0] for way in ways], [way[1] for way in ways]
+    found, state = np.empty(len(times), bool), int(lengths[1] < lengths[0])
+    for index in reversed(range(len(times))):
+        found[index], state = state, before[index, state]
+    return found
 
 
 def _levelled(demo: Demo, noise: float, remarks: list[str]) -> Demo:
