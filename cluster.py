@@ -1,5 +1,6 @@
 """Workers that belong to a Dask cluster. armlet only connects to it, and listens on no port."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
@@ -36,6 +37,8 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         except distributed.KilledWorker as error:
             raise JobError(f"{address}: several workers in a row died on the same job") from error
         except (CancelledError, distributed.comm.CommClosedError) as error:
+            with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+                client.close()  # which logs a traceback for each try to connect again
             raise JobError(f"{address}: the scheduler has gone") from error
         finally:
             if client.status == "running":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from html import escape
 
-from .scene import COLORS, Point, Scene, SceneObject
+from .scene import COLORS, Scene, SceneObject
 from .support import HAND, supports
 from .vocabulary import TABLE
 
@@ -38,10 +38,11 @@ def describe(scene: Scene, support: Iterable[int] | None = None) -> dict[str, st
     }
 
 
-def html_of(scene: Scene, positions: Sequence[Point] | None = None) -> str:
-    """The table from above, beside a list of what is where."""
-    if positions is not None:
-        moved = (replace(x, position=at) for x, at in zip(scene.objects, positions, strict=True))
+def html_of(scene: Scene, poses: Sequence[Sequence[float]] | None = None) -> str:
+    """The table from above, beside a list of what is where. `poses` are x, y, z and yaw."""
+    if poses is not None:
+        pairs = zip(scene.objects, poses, strict=True)
+        moved = (replace(thing, position=(x, y, z), yaw=yaw) for thing, (x, y, z, yaw) in pairs)
         scene = replace(scene, objects=tuple(moved))
     words = describe(scene)
     lowest_first = sorted(scene.objects, key=lambda thing: thing.position[2])

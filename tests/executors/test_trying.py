@@ -19,7 +19,6 @@ from armlet.envs.tabletop.random_scenes import RandomScenes
 from armlet.envs.tabletop.support import NOTHING, supports
 from armlet.executors.dry import run_dry
 from armlet.executors.fuzzing import fuzz, scenes_for
-from armlet.executors.notebook import html_of_run
 from armlet.executors.stepping import InTwin
 from armlet.skills import scripted
 from armlet.skills.protocol import Command
@@ -259,7 +258,7 @@ def test_programs_scenes_and_runs_show_themselves_and_text_stays_text():
     scene = replace(scene, objects=(odd, *scene.objects[1:]), source=f'" onload="{evil}')
     program = armlet.parse_program(f'# {evil}\nexpect "{evil}".size < 0\n', evil)
     run = armlet.run_scene(program, scene)
-    pages = [Page(x) for x in (program._repr_html_(), scene._repr_html_(), html_of_run(run))]
+    pages = [Page(x._repr_html_()) for x in (program, scene, run)]
     for page in pages:
         assert evil in page.text and not {"img", "onload", "onerror"} & {*page.tags}
     assert pages[0].text == f'1  # {evil}\n2  expect "{evil}".size < 0'
