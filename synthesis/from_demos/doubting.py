@@ -13,6 +13,7 @@ from .search import Effort, Search
 
 PATCH_COST = 4  # bits added for one demo's sake, before that demo is doubted
 REWRITE_COST = 12  # the same, if the program for all the demos is of another shape altogether
+AMPLE_MOVES = 100
 ORDER_SIZE = 12  # bits that may be spent to state an order which one demo breaks
 
 
@@ -61,20 +62,29 @@ class Climb:
                 whole.worth if whole else math.inf,
                 fewer.worth + REWRITE_COST if fewer else math.inf,
             )
-            if worth > floor:
+            if worth > floor and not self._is_settled(fewer or whole):
                 visits = effort.visits // (2 if whole or fewer else 1)
                 effort = replace(effort, size=min(effort.size, worth), visits=visits)
                 cost = whole.cost - 0.01 if whole else math.inf
                 self._whole = fit(self._search, self._demos, effort, cost) or whole
             for rung in doubts if self._may_doubt else ():
+                if rung and self._is_settled(self._fewer or self._whole):
+                    break
                 self._doubt(RUNGS[rung])
         whole, fewer = self._whole, self._fewer
         return fewer if fewer and (not whole or is_outlier(whole, fewer)) else whole
 
+    def _is_settled(self, found: Fit | None) -> bool:
+        """So many moves fit no program by chance, and to look for a better one takes long."""
+        moves = sum(len(demo.traces[0].moves) for demo in self._demos)
+        return bool(found and moves > AMPLE_MOVES and not found.is_open)
+
     def _take_proposal(self) -> bool:
         """Unless the search has a short program by now, or one that is shorter and says as much."""
         whole, time_left = self._whole, time.monotonic() < self._search.deadline
-        if not (self._propose and time_left) or (whole and whole.worth < LONG_SIZE):
+        if not (self._propose and time_left) or (
+            whole and (whole.worth < LONG_SIZE or self._is_settled(whole))
+        ):
             return False
         if not (found := self._propose(self._demos, may_doubt=self._may_doubt)):
             return False

@@ -130,7 +130,8 @@ class Rows:
     def answers(self, word: str) -> NDArray[np.int64]:
         """The twin's answers to a perception: (rows, x, y)."""
         if word not in self._answers:
-            self._answers[word] = twin_rules.tabulate(self._states, TABLETOP.index[word])
+            cells = twin_rules.tabulate(self._states, TABLETOP.index[word])
+            self._answers[word] = cells.astype(np.int8) if cells.shape[2] > 1 else cells
         return self._answers[word]
 
     def at(self, moment: Episodes) -> "Rows":

@@ -10,7 +10,8 @@ from .plans import Budget, Plan
 from .situation import Reused, Situation, Step
 from .traces import Episodes
 
-KEPT_MOVES, MIN_KEPT = 4000, 8  # bound the situations kept, which grow with the demos' moves
+KEPT_MOVES, MIN_KEPT = 3000, 3  # bound the situations kept, which grow with the demos' moves
+USUAL_OBJECTS = 100  # in all the demos together
 LEAST_NESTED_COST = p.NESTING_COST + p.MIN_STEP_COST
 
 Confirm = Callable[[Plan], Plan | None]  # has the last word on a whole plan, and on its cost
@@ -56,7 +57,11 @@ class Search:
 class _Pass:
     def __init__(self, search: Search, start: Episodes, effort: Effort, confirm: Confirm) -> None:
         self._search, self._start, self._effort, self._confirm = search, start, effort, confirm
-        self._visits_left = effort.visits
+        # A visit takes longer the more objects there are, and shows more.
+        objects = sum(len(episode.trace.scene.objects) for episode in start)
+        self._visits_left = max(
+            effort.statements, effort.visits * USUAL_OBJECTS**2 // max(USUAL_OBJECTS, objects) ** 2
+        )
 
     def solve(
         self, episodes: Episodes, reused: Reused, budget: Budget, room: int, compound: bool

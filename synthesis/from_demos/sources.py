@@ -1,6 +1,7 @@
 """Find the loops and single moves that pick the blocks which the demos pick next."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,15 +32,23 @@ def order_bits(episode: Episode, moves: int, ranks: list[int] | None = None) -> 
     """Bits for the order in which a loop's `moves` were shown; infinite if `ranks` forbid them."""
     trace, shown = episode.trace, [*members(moves)]
     rank = {index: ranks[trace.moves[index].block] if ranks else 0 for index in shown}
+    alike, sooner, so_far = defaultdict[int, int](int), dict[int, int](), 0
+    for index in shown:
+        alike[rank[index]] |= 1 << index
+    for value in sorted(alike):
+        sooner[value], so_far = so_far, so_far | alike[value]
+    covered = [index for index in shown if trace.uncovered_by[index]]
     copied, open_bits, stacking_bits = episode.starts_with(moves), 0.0, 0.0
-    for position, index in enumerate(shown):
-        later, waiting = shown[position + 1 :], moves >> index << index
-        if any(rank[i] < rank[index] and trace.after[i] >> index & 1 for i in later):
+    for index in shown:
+        waiting = moves >> index << index
+        if sooner[rank[index]] & trace.followers[index]:
             return math.inf
-        copied &= all(rank[index] <= rank[i] for i in later)
-        tied = [i for i in later if rank[i] == rank[index] and not trace.uncovered_by[i] & waiting]
-        open_bits += math.log2(1 + len(tied))
-        stacking_bits += math.log2(1 + sum(trace.after[i] >> index & 1 for i in tied))
+        copied &= not sooner[rank[index]] & waiting
+        tied = alike[rank[index]] & waiting & ~(1 << index)
+        for other in covered:
+            tied &= ~(bool(trace.uncovered_by[other] & waiting) << other)
+        open_bits += math.log2(1 + tied.bit_count())
+        stacking_bits += math.log2(1 + (tied & trace.followers[index]).bit_count())
     if not copied:
         idle_key = ranks and not any(trace.after[index] & moves for index in shown)
         open_bits = reorder_bits(episode, moves) + stacking_bits + p.IDLE_KEY_COST * bool(idle_key)
@@ -53,7 +62,7 @@ def weigh_order(bits: float, stacking_bits: float = 0.0) -> float:
 
 def stacks(episode: Episode, moves: int, later: int) -> bool:
     """Whether one of the `later` moves has to wait for one of `moves`."""
-    return any(episode.trace.after[index] & moves for index in members(later & ~moves))
+    return any(episode.trace.followers[index] & later & ~moves for index in members(moves))
 
 
 def reorder_bits(episode: Episode, moves: int) -> float:

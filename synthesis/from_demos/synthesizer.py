@@ -77,7 +77,10 @@ def synthesize(
         found = _unchecked(shown, weights)
     else:
         propose = partial(proposed_fit, weights=weights) if method == "both" and weights else None
-        found = _checked(shown, seconds, propose)
+        try:
+            found = _checked(shown, seconds, propose)
+        except NoProgramFits as error:
+            raise NoProgramFits(error.best, [*error.mismatches, *unread], error.timed_out) from None
     return replace(found, set_aside=(*found.set_aside, *unread))
 
 
@@ -140,8 +143,11 @@ class _Synthesizer:
         """What two demos or more agree on is a rule, if it is short beside their number."""
         missed = self._missed(found)
         for pair in itertools.combinations(missed[:MAX_RECONCILED], 2):
-            demos, size = [*found.demos, *pair], found.plan.size + (PATCH_COST + 1) * len(missed)
-            for floor, effort, _ in RUNGS[:5]:
+            demos, size = (
+                [*found.demos, *pair],
+                found.plan.size + (PATCH_COST + 1) * min(3, len(missed)),
+            )
+            for floor, effort, _ in RUNGS[:QUICK_RUNGS]:
                 effort = replace(effort, size=min(effort.size, size))
                 if floor < size and (wider := fit(self._search, demos, effort)):
                     gained = len(missed) - len(self._missed(wider))

@@ -34,6 +34,10 @@ class Trace:
         self.after: list[int] = []  # the moves that must come earlier, directly or not
         self.uncovered_by: list[int] = []  # the moves that take other blocks off this one first
         self._follow(list(shown.supports))
+        self.followers = [0] * len(self.moves)  # the moves that must come later
+        for index, earlier in enumerate(self.after):
+            for other in members(earlier):
+                self.followers[other] |= 1 << index
         # Bits that it takes to say which move is next, knowing only the partial order.
         self.freedom = [
             math.log2(sum(not after >> index for after in self.after[index:]))
