@@ -1,0 +1,1 @@
+"""Learning from observation: a new skill from demos that hold no actions."""

@@ -1,0 +1,1 @@
+"""Skills that were learned by watching demos, at run time: no torch."""
