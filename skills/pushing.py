@@ -20,7 +20,6 @@ MAX_SKEW = 0.15  # radians off square at which a block still turns to follow the
 PUSH_HEIGHT = 0.018  # lower, the fingertips catch on the table; higher, the block tips over
 PUSH_DEPTH = 0.032  # deeper than this below a block's top, the palm would hit it
 LOW_PUSH_HEIGHT = 0.0125  # for a plate that the fingertips would pass over
-TIPPING = 1.5  # of a block's height to its width
 FINGERS_WIDTH = 0.026  # the fingers spread until their outer edges are just inside the block's
 MARGINS = (0.016, 0.004)  # around the block and the hand, for their drift; roomiest first
 DIP = 0.003  # of the hand, as it meets the block
@@ -47,7 +46,7 @@ def plan_push(space: Workspace, pad: int) -> Goal | None:
         if not space.within_reach(space.poses[index]):
             raise space.out_of_reach(space.poses[index], what)
     space.check_upright()
-    if space.height > TIPPING * min(space.thing.extents[:2]):
+    if space.thing.is_tall:
         raise Infeasible(f"{space.name} is too tall to push: it would tip over")
     if space.thing.is_round:  # any direction is square to it
         yaw = math.atan2(dy, dx)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..envs.tabletop.collisions import SIGHT
-from ..envs.tabletop.kinematics import Array
+from ..envs.tabletop.kinematics import Array, can_reach
 from ..envs.tabletop.robot import WRIST_TURN
 from .protocol import HOVER, Goal
 from .workspace import HEADROOM, Infeasible, Workspace
@@ -15,6 +15,7 @@ from .workspace import HEADROOM, Infeasible, Workspace
 MARGINS = (0.02, 0.008)  # around the arm on its way, roomiest first
 GRAZE = -0.002  # the gap that will do right where the way starts and ends
 STEP = 0.012  # between the poses that are checked
+BESIDE = 0.07  # a tall block this near either end of the way calls for care
 CLIMB_STEP, HIGHEST = 0.04, 0.8
 SAMPLES, STRIDE = 400, 0.12  # of the search for a way round
 METRIC = np.array([1, 1, 1, 0.12])  # a turn counts as the distance that the palm's end moves
@@ -23,13 +24,10 @@ METRIC = np.array([1, 1, 1, 0.12])  # a turn counts as the distance that the pal
 def plan_route(space: Workspace, goal: Goal) -> list[Array]:
     """Poses to join by straight lines, up to where the skill starts.
 
-    There are none if no obstacle is near any way that a transition might take.
+    There are none if no obstacle and no tall block is near the ways that a transition might take.
     """
-    if not space.fixed:
-        return []
-    router = _Router(space, goal)
-    if router.is_open():
-        return []
+    if not space.fixed or (router := _Router(space, goal)).is_open():
+        return _among_tall_blocks(space, goal)
     for margin in MARGINS:
         router.margin = margin
         if route := next(filter(router.is_clear, router.over()), None) or router.round():
@@ -41,12 +39,31 @@ def plan_route(space: Workspace, goal: Goal) -> list[Array]:
     )
 
 
+def _among_tall_blocks(space: Workspace, goal: Goal) -> list[Array]:
+    """Straight up, across and straight down, since the least brush would topple one."""
+    ends = space.hand, _hover(space, goal)
+    tall = [
+        space.poses[index, :2]
+        for index, thing in enumerate(space.scene.objects)
+        if thing.is_tall and index != goal.block
+    ]
+    if not any(math.dist(spot, end[:2]) < BESIDE for spot in tall for end in ends):
+        return []
+    corners = [np.array([x, y, max(goal.travel_z, ends[1][2]), yaw]) for x, y, _, yaw in ends]
+    return [*corners, ends[1]] if all(can_reach(space.robot.chain, x) for x in corners) else []
+
+
+def _hover(space: Workspace, goal: Goal) -> Array:
+    """The hand's pose where the skill starts."""
+    return np.add(goal.pose, (0, 0, HOVER + goal.carried * space.grasp_height, 0))
+
+
 class _Router:
     def __init__(self, space: Workspace, goal: Goal) -> None:
         self.margin, self.blockers = MARGINS[0], set[int]()
         self._space, self._travel_z = space, goal.travel_z
         self._probe = space.probe(space.opening, loaded=goal.carried)
-        self._end = np.add(goal.pose, (0, 0, HOVER + goal.carried * space.grasp_height, 0))
+        self._end = _hover(space, goal)
         # The fingers are still down around what they last handled.
         lifted = np.add(space.hand, (0, 0, HOVER, 0))
         self._start = lifted if self._fits(lifted, GRAZE) else space.hand

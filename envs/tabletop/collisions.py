@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from ...errors import InputError
-from .kinematics import Array, reach_angles
+from .kinematics import Array, reach_angles, settle
 from .mjcf import joints_above
 from .model import robot_of, scene_spec, yaw_quaternion
 from .scene import Scene
@@ -64,6 +64,7 @@ class Probe:
         angles = self._chain.home.copy()
         if not reach_angles(self._chain, pose, angles):
             return None
+        settle(self._chain, pose, angles)
         data, gaps = self._data, np.full(self._count, SIGHT)
         data.qpos[self._chain.joints] = angles
         if self._load:

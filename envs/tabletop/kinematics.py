@@ -111,6 +111,13 @@ def reach_angles(chain: Chain, pose: Array, angles: Array) -> bool:
     return solve(chain, angles, pose, 8) < 0.001
 
 
+@jit
+def settle(chain: Chain, pose: Array, angles: Array) -> None:
+    """Move spare joints to where they drift while the hand stays at `pose`."""
+    for _ in range(20 if len(angles) > 6 else 0):
+        solve(chain, angles, pose, 2)
+
+
 @jit_inner
 def finger_gap(chain: Chain, qpos: Array, pads: Array) -> float:
     """`pads` is scratch, (3, 2)."""

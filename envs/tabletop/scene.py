@@ -87,6 +87,11 @@ class SceneObject:
         return self.kind in ("block", "obstacle")
 
     @property
+    def is_tall(self) -> bool:
+        """Whether a push would tip it over."""
+        return self.kind == "block" and self.height > 1.5 * min(self.extents[:2])
+
+    @property
     def is_round(self) -> bool:
         return self.shape == "cylinder"
 
