@@ -16,6 +16,7 @@ from ..weights import load_weights
 from . import learned, scripted
 from .perception import learned as perception
 from .transitions import learned as transitions
+from .watched import learned as watched
 from .words import Skill
 
 Kind = Literal["skill", "transition", "perception"]
@@ -167,6 +168,8 @@ def _from_weights(name: str, path: Path) -> Implementation:
         return perception.LearnedPerception(load_weights(path, perception.KIND))
     if SLOTS[name].kind == "transition":
         return transitions.transition_from(load_weights(path, transitions.KIND), name)
+    if (weights := load_weights(path)).kind == watched.KIND:
+        return watched.skill_from(weights)
     return learned.skill_from(load_weights(path, learned.KIND), name)
 
 

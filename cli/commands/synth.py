@@ -82,7 +82,13 @@ def synth(
         from ...synthesis.from_demos.synthesizer import synthesize
 
         found = synthesize(
-            demos, seconds, method=method, weights=weights, scenes=scene or (), mapping=mapping
+            demos,
+            seconds,
+            method=method,
+            weights=weights,
+            scenes=scene or (),
+            mapping=mapping,
+            use=use or (),
         )
         for remark in found.remarks:
             say(f"note: {remark}")

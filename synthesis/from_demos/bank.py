@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...dsl.vocabulary import Perception
 from ...envs.tabletop.scene import COLORS
 from ...envs.tabletop.vocabulary import TABLETOP
+from . import own_words
 from . import terms as t
 from .rows import Rows
 
@@ -36,7 +37,7 @@ class Bank:
         self.rows, self.limit = rows, 0
         self.entries: list[Entry] = []
         self._kinds = {kind: value for kind, value in rows.kinds.items() if value}
-        self._all_kinds = tuple(self._kinds)
+        self._all_kinds, self._own_roles = tuple(self._kinds), own_words.roles(rows.vocabulary)
         self._lists: defaultdict[int, list[Entry]] = defaultdict(list)
         self._anchors: defaultdict[int, list[Entry]] = defaultdict(list)  # surely one object
         self._wheres: defaultdict[tuple[str, int], list[tuple[int, t.Where]]] = defaultdict(list)
@@ -130,6 +131,9 @@ class Bank:
         for below, above in widest[:MAX_THRESHOLDS]:
             for sign in ("<", ">"):
                 yield t.THRESHOLD_COST, t.Has("size", sign, round((below + above) / 2, 6))
+        for word in own_words.own_perceptions(self.rows.vocabulary, 1):
+            if word.result.name not in ("object", "list"):
+                yield from own_words.tests(self.rows.vocabulary, word, self.rows.answers(word.name))
 
     def _grow(self, cost: int) -> None:
         for node in self._seeds[cost]:
@@ -196,6 +200,9 @@ class Bank:
             for _, value, other in self._others(role, cost - own_cost):
                 if kinds := _kinds_related(role, t.kind_of(other), self._all_kinds):
                     yield rows.related(role, value), kinds, t.Related, (role, other)
+        for role, own_cost in self._own_roles.items():
+            for _, value, other in self._others(role, cost - own_cost):
+                yield rows.related(role, value), self._all_kinds, t.Related, (role, other)
         for value, kinds, test in self._tests[cost - t.NOT_COST]:
             if not isinstance(test, t.Negated | t.Either):
                 yield ~value, kinds, t.Negated, (test,)

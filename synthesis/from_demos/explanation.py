@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from ...dsl.machine import Machine, ProgramFault
 from ...dsl.program import Program
 from ...dsl.vocabulary import Action, Perception
+from ...envs.custom.interpreter import Refused
 from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.vocabulary import TABLE
 from ...errors import JobError
 from .moves import Move, Segmentation
-from .plays import moves_of, play
+from .own_words import asks_own_words
+from .plays import moves_of, play, play_slowly
 from .traces import Episode, Trace, members, under
 
 
@@ -30,13 +32,19 @@ class Mismatch:
 def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
     """Where the program leaves the order of blocks open, it is given the demonstrator's."""
     twin, episode = trace.start.copy(), Episode(trace, 0, trace.all_moves)
-    machine = Machine(program, trace.scene.names)
+    machine, line = Machine(program, trace.scene.names), None
     try:
         while request := machine.resume():
             word, line = request.word, request.span.line
             if isinstance(word, Perception):
-                answer = twin.ask(word.name, *request.arguments)
+                answer = twin.ask(word, *request.arguments)
                 machine.answer(_by_next_use(answer, episode) if word.name == "blocks" else answer)
+            elif isinstance(word, Action) and word.function:
+                for block in sorted(twin.do(word, request.arguments) - {twin.held}):
+                    made = Move(block, int(twin.support[block]))
+                    if (move := _shown_move(episode, made)) is None:
+                        return _mismatch(episode, line, made.describe(trace.scene), block)
+                    episode = episode.after(1 << move)
             elif isinstance(word, Action):
                 if reason := twin.refusal(word.name, *request.arguments):
                     return _mismatch(episode, line, f"cannot {word.name}: {reason}")
@@ -44,6 +52,8 @@ def find_mismatch(program: Program, trace: Trace) -> Mismatch | None:
                     if (move := _shown_move(episode, made)) is None:
                         return _mismatch(episode, line, made.describe(trace.scene), made.block)
                     episode = episode.after(1 << move)
+    except Refused as refusal:
+        return _mismatch(episode, line, f"stops: {refusal}")
     except ProgramFault as fault:
         return _mismatch(episode, fault.span.line, f"stops: {fault.message}")
     return _mismatch(episode, None, "has ended") if episode.todo else None
@@ -66,7 +76,10 @@ def leaves_stacking_open(program: Program, trace: Trace) -> bool:
 def _reordered_ends(program: Program, trace: Trace) -> list[tuple[list[int], list[int]]]:
     """The supports that the program leaves and that the demo does, for some orders of objects."""
     found = []
-    runs = play(program, [state for _, state in trace.reordered])
+    if asks_own_words(program):
+        runs = [play_slowly(program, shown.twin()) for shown, _ in trace.reordered]
+    else:
+        runs = play(program, [state for _, state in trace.reordered])
     for (shown, _), made in zip(trace.reordered, runs, strict=True):
         ends, goal = list(shown.supports), shown.supports_after(len(shown.moves))
         for move in moves_of(made or []):

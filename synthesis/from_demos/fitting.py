@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...dsl.program import Program
 from ...dsl.source import ProgramError, Source
+from ...dsl.vocabulary import Vocabulary
 from ...envs.tabletop.vocabulary import TABLETOP
 from ...errors import JobError
 from .chance import chance_of_condition
@@ -94,9 +95,13 @@ def confirmed(plan: Plan, traces: Sequence[Trace]) -> Plan | None:
     return plan.then(Plan(open_bits=ORDER_DEPENDENCE_COST * chancy))
 
 
-def program_of(body: Body, traces: Sequence[Trace]) -> Program | None:
+def program_of(
+    body: Body, traces: Sequence[Trace], vocabulary: Vocabulary = TABLETOP
+) -> Program | None:
     """In the most readable style that explains `traces`. It has no text yet: see `printed`."""
-    fitting = (x for x in _programs(body) if not any(find_mismatch(x, trace) for trace in traces))
+    vocabulary = traces[0].shown.vocabulary if traces else vocabulary
+    written = _programs(body, vocabulary)
+    fitting = (x for x in written if not any(find_mismatch(x, trace) for trace in traces))
     return next(fitting, None)
 
 
@@ -104,13 +109,13 @@ def printed(program: Program) -> Program:
     return Program.from_syntax(program.module, program.vocabulary)
 
 
-def _programs(body: Body) -> Iterator[Program]:
+def _programs(body: Body, vocabulary: Vocabulary) -> Iterator[Program]:
     written = set()
     for module in (write(body, style) for style in STYLES):
         if module not in written:
             written.add(module)
             with suppress(ProgramError):  # it may ask of a pad what only a block has
-                yield Program.checked(module, TABLETOP, Source(""))
+                yield Program.checked(module, vocabulary, Source(""))
 
 
 def _shown_bits(traces: Sequence[Trace]) -> float:

@@ -1,12 +1,13 @@
 """What a demo shows, in the twin's terms: a scene, and the moves made in it."""
 
 from collections.abc import MutableSequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from ...dsl.vocabulary import Vocabulary
 from ...envs.tabletop.scene import Scene
 from ...envs.tabletop.twin import Twin
-from ...envs.tabletop.vocabulary import TABLE
+from ...envs.tabletop.vocabulary import TABLE, TABLETOP
 
 Way = Literal["place", "push", "reach"]
 
@@ -45,6 +46,7 @@ class Segmentation:
     supports: tuple[int, ...]  # what each object rests on then
     moves: tuple[Move, ...]
     remarks: tuple[str, ...] = ()  # the flaws that were mended to read the demo this way
+    vocabulary: Vocabulary = field(default=TABLETOP, repr=False, compare=False)  # to explain it in
 
     def twin(self, moves: int = 0) -> Twin:
         """The state after so many of the moves."""
@@ -69,6 +71,7 @@ class Segmentation:
                 for m in self.moves
             ),
             self.remarks,
+            self.vocabulary,
         )
 
     def listing(self) -> str:

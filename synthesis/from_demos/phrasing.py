@@ -126,7 +126,7 @@ def _attribute(subject: s.Expression, word: str | None, *others: s.Expression) -
 def _test(test: t.Test, x: s.Expression, names: Names) -> s.Expression:
     match test:
         case t.Has(attribute, operator, str(color)):
-            value = s.Name(color) if color in COLORS else s.Quoted(color)
+            value = s.Name(color) if color in COLORS or attribute != "color" else s.Quoted(color)
             return s.Binary(_attribute(x, attribute), operator, value)
         case t.Has(attribute, operator, number):
             return s.Binary(_attribute(x, attribute), operator, s.Number(Decimal(str(number))))

@@ -1,5 +1,6 @@
 """Run a program in the twin without leaving compiled code, and note the moves that it makes."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,8 +11,10 @@ from ...dsl.bytecode import Event
 from ...dsl.program import Program
 from ...envs.tabletop import twin_rules as rules
 from ...envs.tabletop.support import HAND
+from ...envs.tabletop.twin import Twin
 from ...envs.tabletop.twin_rules import Cells
 from ...envs.tabletop.vocabulary import TABLE, TABLETOP
+from ...errors import JobError
 from ...jit import jit
 from .moves import Move, Segmentation, Way
 
@@ -31,6 +34,21 @@ def play(program: Program, states: Sequence[Cells]) -> list[Made | None]:
         count = play_compiled(code, state.copy(), made)
         found.append([*map(tuple, made[:count].tolist())] if count >= 0 else None)
     return found
+
+
+def play_slowly(program: Program, twin: Twin) -> Made | None:
+    """As `play`, for a program that asks users' own words, which are not compiled."""
+    made, held = Made(), -1
+    try:
+        for step in itertools.islice(twin.run(program), 2 * MOST_MOVES * len(twin.state)):
+            if (action := TABLETOP.index[step.action]) not in _WAYS:
+                held = step.target
+                continue
+            block = held if action == _PLACE else step.target
+            made.append((block, block if action == _REACH else int(twin.support[block]), action))
+    except JobError:
+        return None
+    return made if twin.held is None else None
 
 
 def result(made: Made | None) -> frozenset[tuple[int, int]] | None:

@@ -19,6 +19,7 @@ from ...envs.tabletop import twin_rules
 from ...envs.tabletop.scene import KINDS
 from ...envs.tabletop.support import NOTHING
 from ...envs.tabletop.vocabulary import TABLE, TABLETOP
+from . import own_words
 from . import terms as t
 from .traces import Episode, Episodes
 
@@ -32,7 +33,7 @@ class Row(NamedTuple):
 
 class Rows:
     def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
+        self.rows, self.vocabulary = rows, rows[0].episode.trace.shown.vocabulary
         states = [row.episode.trace.state(row.episode.done) for row in rows]
         self.cells = max(map(len, states))
         self.width = self.cells + 1
@@ -129,6 +130,11 @@ class Rows:
 
     def answers(self, word: str) -> NDArray[np.int64]:
         """The twin's answers to a perception: (rows, x, y)."""
+        if word not in self._answers and word not in TABLETOP.words:
+            states = ((row.episode.trace, row.episode.done) for row in self.rows)
+            self._answers[word] = np.array(
+                [own_words.answers(*x, word, self.cells) for x in states]
+            )
         if word not in self._answers:
             cells = twin_rules.tabulate(self._states, TABLETOP.index[word])
             self._answers[word] = cells.astype(np.int8) if cells.shape[2] > 1 else cells

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...dsl.program import Program
+from ...envs.domains import vocabulary_named
+from ...envs.extensions import Use
 from ...envs.tabletop.scene import Scene
 from ...errors import InputError, JobError
 from ...files import StrPath
@@ -65,18 +67,22 @@ def synthesize(
     weights: StrPath | None = None,
     scenes: Sequence[Scene | StrPath] = (),
     mapping: StrPath | None = None,
+    use: Use = (),
 ) -> Synthesis:
     """Raises `NoProgramFits`. Unless it runs out of `seconds`, the search is deterministic.
 
-    `scenes` and `mapping` are as in `Sources`.
+    `scenes` and `mapping` are as in `Sources`. `use` gives users' own words.
     """
     shown, unread = Sources(scenes, mapping).segmented(demos)
+    vocabulary = vocabulary_named("tabletop", use)
+    shown = [replace(one, vocabulary=vocabulary) for one in shown]
     if not any(one.moves for one in shown):
         raise InputError(f"{', '.join(one.scene.source for one in shown)}: no block is ever moved")
     if method == "network":
         found = _unchecked(shown, weights)
     else:
         propose = partial(proposed_fit, weights=weights) if method == "both" and weights else None
+        propose = None if vocabulary.parts else propose  # the network knows no user's words
         try:
             found = _checked(shown, seconds, propose)
         except NoProgramFits as error:
@@ -176,7 +182,8 @@ class _Synthesizer:
                 f"condition as simple would do that by chance {chance:.0%} of the time: check "
                 "that they all show one task, or add more"
             )
-        doubts = Doubts(found, self._search)
+        # Questions are asked in scenes of plain cubes, in which users' words mean nothing.
+        doubts = None if program.vocabulary.parts else Doubts(found, self._search)
         return Synthesis(program, tuple(filter(None, set_aside)), tuple(remarks), doubts)
 
     def _failure(self) -> NoProgramFits:
@@ -188,7 +195,7 @@ class _Synthesizer:
         traces = [demo.traces[0] for demo in self._demos]
         attempts, moves = [], sum(len(trace.moves) for trace in traces)
         for plan in dict.fromkeys(plans):
-            program = program_of(plan.body, [])
+            program = program_of(plan.body, [], traces[0].shown.vocabulary)
             mismatches = program and [m for x in traces if (m := find_mismatch(program, x))]
             if program and mismatches:
                 missed = sum(mismatch.unexplained for mismatch in mismatches)

@@ -214,9 +214,9 @@ def mentions(node: object, kind: type) -> bool:
 def is_fixed(term: Term) -> bool:
     """Whether no move can change what `term` gives."""
     for part in parts(term):
-        word = TABLETOP.words.get(
-            getattr(part, "word", None) or getattr(part, "attribute", None) or ""
-        )
+        name = getattr(part, "word", None) or getattr(part, "attribute", None) or "first"
+        if (word := TABLETOP.words.get(name)) is None and name != "first":
+            return False  # a user's word, which may change
         word = TABLETOP.words[word.attribute] if isinstance(word, Superlative) else word
         if isinstance(word, Perception) and not word.fixed:
             return False

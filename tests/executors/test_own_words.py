@@ -9,6 +9,7 @@ import pytest
 import armlet
 from armlet.dsl.words import Words
 from armlet.envs.domains import load_program, parse_program
+from armlet.envs.tabletop.demo_file import write_demo
 from armlet.envs.tabletop.scene import Camera, Scene, SceneObject
 from armlet.envs.tabletop.table import Block, Color, Pad, Table
 from armlet.envs.tabletop.twin import Twin
@@ -27,7 +28,7 @@ A = SceneObject("a", "block", "red", 0.04, (0.5, -0.2, 0.02), tags=("glass",))
 B = SceneObject("b", "block", "blue", 0.04, (0.4, 0.0, 0.02))
 SCENE = Scene((A, B, PAD))
 
-words = TabletopWords()
+words, faulty = TabletopWords(), TabletopWords()
 
 
 class Material(Enum):
@@ -56,7 +57,7 @@ def colored(table: Table, shade: Color, kind: Material) -> list[Block]:
     return [block for block in blocks if block.color == shade and material(block) is kind]
 
 
-@words.perception
+@faulty.perception
 def broken(table: Table, block: Block) -> float:
     return 1 / 0 if block.name == "a" else "wide"
 
@@ -82,7 +83,7 @@ def boast(table: Table, block: Block) -> None:
 
 
 def run(text, scene=SCENE, *use):
-    return armlet.run_scene(parse_program(text, use=[words, *WORKSHOP]), scene, use=use)
+    return armlet.run_scene(parse_program(text, use=[words, faulty, *WORKSHOP]), scene, use=use)
 
 
 def test_the_example_stamps_the_heavy_blocks():
@@ -178,3 +179,24 @@ def test_search_finds_a_program_in_the_new_words():
     masses = (0.1, 0.9, 0.3, 0.05)
     blocks = [replace(B, name=f"b{m}", position=(m, 0, 0.02), mass=m) for m in masses]
     assert {step.target for step in Twin(Scene((*blocks, PAD))).run(program)} == {1, 2}
+
+
+@pytest.mark.parametrize("test", ["heavy", "material == glass", "near(first(pads))"])
+def test_synthesis_uses_the_new_words(test, tmp_path):
+    use = [words, *WORKSHOP]
+    meant = parse_program(
+        f"for b in blocks where {test}:\n    pick(b)\n    place(first(bins))\n", use=use
+    )
+    rng, scenes = np.random.default_rng(0), []
+    while len(scenes) < 4:
+        scene = armlet.SceneSampler(blocks=4, pads=1, bins=1)(rng)
+        traits = (
+            {"mass": rng.uniform(0.05, 0.4), "tags": ("glass",) * rng.integers(2)} for _ in range(6)
+        )
+        scene = replace(scene, objects=tuple(replace(x, **next(traits)) for x in scene.objects))
+        if 0 < len([*Twin(scene).run(meant)]) < 8:
+            scenes.append(scene)
+    for index, result in enumerate(armlet.run_scenes(meant, scenes, trace=True)):
+        write_demo(result.demo(), tmp_path / f"{index}.csv")
+    found = armlet.synthesize(sorted(tmp_path.iterdir()), use=use)
+    assert test.replace("first(pads)", "pads") in str(found.program) and not found.set_aside
