@@ -113,5 +113,6 @@ def run_example(path):
         if any(node.form == Form.ACT for node in program.nodes):
             commands = (["run", str(path), f"--scene={x}", *options] for x in scenes)
         else:
+            options.append("--evaluations=30000")
             commands = (["search", str(path), f"--scene={x}", *options] for x in scenes)
         assert any(armlet_command(words).status == 0 for words in commands)
