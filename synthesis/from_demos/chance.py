@@ -1,5 +1,6 @@
 """How easily a condition on the whole scene could have parted some demos by accident."""
 
+import bisect
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,19 +11,22 @@ from .rows import Row, Rows
 from .traces import Episode, Trace
 
 
-def chance_of_condition(body: p.Body, traces: Sequence[Trace]) -> float:
-    """Of all ways to part the demos in two, the share that conditions as cheap as the plan's give.
+def chance_of_condition(body: p.Body, traces: Sequence[Trace], ties: bool = False) -> float:
+    """Of all ways to part the demos in two, the share that the search tries before the plan's.
 
-    That is how often demos of two unrelated tasks would look like one task with a branch.
+    That is how often demos of two unrelated tasks would look as much like one task with a branch.
+    With `ties`, all conditions count that are as cheap as the plan's.
     """
     branches = (x for x in t.parts(body) if isinstance(x, p.Branch | p.Arm))
     conditions = [x.condition for x in branches if x.condition and _is_about_the_scene(x)]
     if not conditions or len(traces) < 2:
         return 0.0
     rows, costs = _splits(tuple(traces))
-    own = (costs.get(_unordered(rows, rows.holds(condition)), 0) for condition in conditions)
-    dearest = max(own)
-    return sum(cost <= dearest for cost in costs.values()) / (2 ** (len(traces) - 1) - 1)
+    own = {_unordered(rows, rows.holds(condition)) for condition in conditions}
+    rank = max((n for n, split in enumerate(costs, start=1) if split in own), default=0)
+    if ties and rank:
+        rank = bisect.bisect([*costs.values()], [*costs.values()][rank - 1])
+    return rank / (2 ** (len(traces) - 1) - 1)
 
 
 def _is_about_the_scene(branch: p.Branch | p.Arm) -> bool:

@@ -60,7 +60,7 @@ class Climb:
             whole, fewer, self._climbed = self._whole, self._fewer, self._climbed + 1
             worth = min(
                 whole.worth if whole else math.inf,
-                fewer.worth + REWRITE_COST if fewer else math.inf,
+                fewer.plan.size + fewer.reading_cost + REWRITE_COST if fewer else math.inf,
             )
             if worth > floor and not self._is_settled(fewer or whole):
                 visits = effort.visits // (2 if whole or fewer else 1)
@@ -77,7 +77,7 @@ class Climb:
     def _is_settled(self, found: Fit | None) -> bool:
         """So many moves fit no program by chance, and to look for a better one takes long."""
         moves = sum(len(demo.traces[0].moves) for demo in self._demos)
-        return bool(found and moves > AMPLE_MOVES and not found.is_open)
+        return bool(found and moves > AMPLE_MOVES)
 
     def _take_proposal(self) -> bool:
         """Unless the search has a short program by now, or one that is shorter and says as much."""
@@ -95,6 +95,10 @@ class Climb:
         return True
 
     def _doubt(self, rung: Rung) -> None:
+        if (fewer := self._fewer) and rung.floor >= fewer.plan.size:
+            doubted = [demo for demo in self._demos if demo not in fewer.demos]
+            self._fewer = self._fit_without(doubted, rung) or fewer
+            return
         # If nothing fits without a pair of demos, nothing fits without either one.
         for first in range(0, len(self._demos), 2):
             pair = self._demos[first : first + 2]
@@ -137,4 +141,11 @@ def is_outlier(whole: Fit, fewer: Fit) -> bool:
     # That the block which moves is red in every demo is no accident of one.
     narrowed = all(isinstance(x, t.Has | t.Choice) for x in after - before) and after - before
     patched = {x for x in before if not isinstance(x, t.Choice)} <= after
+    patched |= any(map(_is_exception, after - before))
     return saved >= (PATCH_COST if patched and not narrowed else REWRITE_COST)
+
+
+def _is_exception(test: object) -> bool:
+    return isinstance(test, t.Either) or (
+        isinstance(test, t.Negated) and isinstance(test.test, t.Has)
+    )

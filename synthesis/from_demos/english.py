@@ -2,6 +2,7 @@
 
 from ...dsl import syntax as s
 from ...dsl.formatter import format_expression
+from ...envs.tabletop.scene import COLORS
 
 _LISTS = ("blocks", "bins", "pads")
 _SIZES = {"<": "smaller than", ">": "larger than", "<=": "no larger than", ">=": "no smaller than"}
@@ -12,6 +13,8 @@ _ORDERS |= {("level", True): "highest", ("level", False): "lowest"}
 
 def question(one: s.Block, other: s.Block) -> str:
     """Both are programs' bodies, which differ."""
+    if (named := _without_landmarks(one)) != (others := _without_landmarks(other)):
+        one, other = named, others
     while one and other and one[-1] == other[-1]:
         one, other = one[:-1], other[:-1]
     while one and other and one[0] == other[0]:
@@ -33,6 +36,15 @@ def question(one: s.Block, other: s.Block) -> str:
     if (here := _destination(one)) and (there := _destination(other)):
         return f"Does it go {here}; or {there}?"
     return f"Is the task to {_steps(one)}; or to {_steps(other)}?"
+
+
+def _without_landmarks(body: s.Block) -> s.Block:
+    """A variable such as `red_block` says what it holds."""
+    return tuple(
+        x
+        for x in body
+        if not (isinstance(x, s.Assign) and x.variable.text.removesuffix("_block") in COLORS)
+    )
 
 
 def fact(test: s.Expression, holds: bool = True) -> str:
@@ -138,6 +150,7 @@ def _members(node: s.Expression, plural: bool) -> str:
     """Such as "red blocks" or "pad that is clear"."""
     source, test = (node.source, node.condition) if isinstance(node, s.Selection) else (node, None)
     noun = format_expression(source).replace("_", " ").removesuffix("" if plural else "s")
+    noun = "block in that order" if noun == "order" else noun
     if test is None:
         return noun
     if any(isinstance(part, s.Call) and part.function.text == "any" for part in test.walk()):

@@ -22,7 +22,7 @@ from .writing import STYLES, write
 FREE_SIZE = 30  # bits of program that any demo may call for
 SIZE_PER_SHOWN_BIT = 0.5  # beyond that, a longer program would only be a list of the moves
 SHARE_TO_GAIN = 0.7  # of the bits that a plan leaves open, what a larger one might predict
-MAX_CHANCE = 0.75  # that a condition on the scene parts the demos as it does by accident
+MAX_CHANCE = 0.5  # that a condition on the scene parts the demos as it does by accident
 MAX_GAIN = 32
 MAX_IDLE_GAIN = 12  # where what it leaves open does not show in the result
 

@@ -150,7 +150,7 @@ class _Synthesizer:
         missed = self._missed(found)
         for pair in itertools.combinations(missed[:MAX_RECONCILED], 2):
             demos, size = (
-                [*found.demos, *pair],
+                [*found.demos[:MAX_RECONCILED], *pair],
                 found.plan.size + (PATCH_COST + 1) * min(3, len(missed)),
             )
             for floor, effort, _ in RUNGS[:QUICK_RUNGS]:
@@ -176,7 +176,9 @@ class _Synthesizer:
                 remarks += [f"{trace.scene.source}: {remark}" for remark in trace.shown.remarks]
             else:
                 set_aside.append(find_mismatch(program, demo.traces[found.reading]))
-        if (chance := chance_of_condition(found.plan.body, found.traces)) >= NOTED_CHANCE:
+        if (
+            chance := chance_of_condition(found.plan.body, found.traces, ties=True)
+        ) >= NOTED_CHANCE:
             remarks.append(
                 f"the demos fall in two groups, which only the program's `if` tells apart. Some "
                 f"condition as simple would do that by chance {chance:.0%} of the time: check "

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from armlet import InputError, read_demo, write_demo
+from armlet import Demo, InputError, Scene, SceneObject, read_demo, write_demo
 
 CLEAN = """time,object,kind,color,size,x,y,z,opening
 0.000,b1,block,red,0.040,0.4503,-0.0998,0.0204,
@@ -99,6 +99,70 @@ def test_a_demo_as_people_save_it(tmp_path, text):
 def test_a_bad_demo_is_refused_with_the_place_and_the_cause(tmp_path, text, said):
     with pytest.raises(InputError, match=re.escape(f"d.csv{said}")):
         read(tmp_path, text)
+
+
+WIDE = """time,b1_x,b1_y,b1_z,box_x,box_y,box_z,hand_x,hand_y,hand_z,opening
+0.000,0.4503,-0.0998,0.0204,,,,0.3991,0.0012,0.2987,0.080
+0.050,0.4498,-0.1001,0.0199,0.55,0.2,0.0,NaN,NaN,NaN,
+"""
+NAMES_ONLY = each_line(lambda cells: ",".join(cells[:2] + cells[5:]))
+BLOCK = SceneObject("b1", "block", "red", 0.04, (0.4, 0.0, 0.02))
+SCENE = Scene((BLOCK, SceneObject("Box", "bin", "blue", 0.18, (0.5, 0.3, 0.0))), source="s.toml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NAMES_ONLY,
+        WIDE,
+        WIDE.replace("_", "."),
+        WIDE.replace("_", "_pos_").replace("opening", "hand_opening"),
+        WIDE.replace(",", ";").replace(".", ","),
+    ],
+    ids=range(5),
+)
+def test_a_scene_gives_what_the_tracker_does_not(tmp_path, text):
+    (tmp_path / "d.csv").write_text(text)
+    assert_clean(read_demo(tmp_path / "d.csv", SCENE))
+
+
+def test_a_wide_file_may_describe_its_objects(tmp_path):
+    header, *rows = WIDE.splitlines()
+    header += ",b1_kind,b1_color,b1_size,box_kind,box_colour,box_size_mm,b1_vel_x,b1_vel_y"
+    rows = [f"{row},block,red,0.04,bin,blue,180,9,9" for row in rows]
+    assert_clean(read(tmp_path, "\n".join([header, *rows])))
+
+
+@pytest.mark.parametrize(
+    ("text", "scene", "said"),
+    [
+        (WIDE, None, "the column 'b1_kind' is missing, for b1; fill it in, or give a scene"),
+        (NAMES_ONLY.replace("box", "boxx"), SCENE, "s.toml has no object of that name; did you"),
+        (WIDE.replace("box_z", "height"), SCENE, ":1: the column 'box_z' is missing"),
+        (WIDE.replace("0.4498", "far"), SCENE, ":3: column b1_x: 'far' is not a finite number"),
+        (WIDE.replace("0.4498", "449.8"), SCENE, ":3: column b1_x: 449.8 is far off the table"),
+    ],
+    ids=range(5),
+)
+def test_what_is_missing_is_named(tmp_path, text, scene, said):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(InputError, match=re.escape(said)):
+        read_demo(tmp_path / "d.csv", scene)
+
+
+def test_bins_that_were_not_tracked_stand_where_the_scene_says(tmp_path):
+    (tmp_path / "d.csv").write_text("\n".join(NAMES_ONLY.splitlines()[:-1]))
+    assert read_demo(tmp_path / "d.csv", SCENE).tracks[1].positions.tolist() == [[0.5, 0.3, 0.0]]
+
+
+def test_shapes_masses_and_tags_survive_a_file(tmp_path):
+    can = replace(BLOCK, name="can", mass=0.3, tags=("-hot", "full")).sized(
+        (0.03, 0.06), "cylinder"
+    )
+    things = [replace(BLOCK, yaw=0.5).sized((0.06, 0.03, 0.02)), can]
+    points = [[thing.position for thing in things]]
+    write_demo(Demo.from_frames(things, [0.0], points), tmp_path / "d.csv")
+    assert [track.at(BLOCK.position) for track in read_demo(tmp_path / "d.csv").tracks] == things
 
 
 def test_a_written_demo_reads_back_the_same(tmp_path):

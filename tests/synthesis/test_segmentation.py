@@ -103,6 +103,37 @@ def test_overlapping_objects_are_refused():
         segment(Demonstrator(twice).demo())
 
 
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(
+    start=st.floats(0, 12),
+    seconds=st.floats(0.1, 2),
+    shift=st.tuples(*[st.floats(-1, 1)] * 3),
+)
+def test_swapped_names_and_a_shifted_origin_change_no_move(start, seconds, shift):
+    demo = Demonstrator(SCENE).move(BLUE, PAD).move(RED, BIN).demo(hand=False, missing=0)
+    swapped = (demo.tracks[RED].times >= start) & (demo.tracks[RED].times < start + seconds)
+    red, blue = demo.tracks[RED].positions, demo.tracks[BLUE].positions
+    red[swapped], blue[swapped] = blue[swapped], red[swapped]
+    for track in demo.tracks:
+        track.positions[:] += shift
+    assert moves(demo) == [("place", BLUE, PAD), ("place", RED, BIN)]
+    remarks = " ".join(segment(demo).remarks)
+    assert "the tracker swaps o0 and o2" in remarks
+    assert abs(shift[2]) < 0.01 or "the table's top is at z = " in remarks
+
+
+def test_a_knocked_camera_moves_no_block():
+    demo = Demonstrator(SCENE).move(BLUE, PAD).move(RED, BIN).demo(hand=False)
+    for track in demo.tracks:
+        track.positions[track.times > 1] += (0.05, 0.0, 0.03)
+    assert moves(demo) == [("place", BLUE, PAD), ("place", RED, BIN)]
+    assert "the origin jumps" in segment(demo).remarks[0]
+
+
+def test_a_clean_demo_gets_no_remark():
+    assert segment(Demonstrator(SCENE).move(BLUE, PAD).move(RED, PAD).demo()).remarks == ()
+
+
 def test_too_much_noise_is_refused():
     with pytest.raises(InputError, match=r"jitter by 2\d mm"):
         segment(Demonstrator(SCENE).move(RED, BIN).demo(noise=0.022))

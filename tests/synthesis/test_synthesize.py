@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
@@ -208,6 +209,80 @@ def test_one_wrong_demo_in_six_is_set_aside_by_name():
     found = armlet.synthesize(demos)
     assert str(found.program) == str(program)
     assert [mismatch.demo for mismatch in found.set_aside] == ["wrong.csv"]
+
+
+def test_a_forgotten_block_is_a_wrong_demo_and_no_rule_about_its_color():
+    rng = np.random.default_rng(3)
+    scenes = [layout(*loose(rng, 4, among=COLORS[:4]), "white bin") for _ in range(5)]
+    demos = [Demonstrator(s).move(0, 4).move(1, 4).move(2, 4).move(3, 4).demo() for s in scenes]
+    forgetful = Demonstrator(layout("red", "blue", "purple", "white bin")).move(0, 3).move(1, 3)
+    found = armlet.synthesize([*demos, forgetful.demo(source="forgot.csv")])
+    assert str(found.program).startswith("for block in blocks:")
+    (mismatch,) = found.set_aside
+    assert str(mismatch).startswith("forgot.csv: the demo ends after move 2, but line 3")
+
+
+def test_one_tower_in_the_wrong_order_does_not_make_the_order_free():
+    program, demos = demos_of("order")
+    scene = layout("red:0.05", "green:0.04", "blue:0.03", "white pad")
+    demos[0] = Demonstrator(scene).move(1, 3).move(2, 3).move(0, 3).demo(source="muddled.csv")
+    found = armlet.synthesize(demos)
+    assert str(found.program) == str(program)
+    assert [mismatch.demo for mismatch in found.set_aside] == ["muddled.csv"]
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_a_block_put_down_in_the_wrong_place_and_moved_again_is_a_slip(later):
+    rng, demos = np.random.default_rng(4), []
+    for index in range(6):
+        person = Demonstrator(layout(*loose(rng, 3), "white pad", "black bin")).move(0, 3)
+        for block in (1, 0, 2) if later else (0, 1, 2):
+            person.move(block, 4)
+        demos.append(person.demo(index, f"demo{index}.csv"))
+    found = armlet.synthesize(demos)
+    assert str(found.program) == "for block in blocks:\n    pick(block)\n    place(first(bins))\n"
+    assert [remark.split(":")[0] for remark in found.remarks] == [demo.source for demo in demos]
+    assert "onto white pad o3; that was taken for a slip" in found.remarks[0]
+
+
+def test_sizes_that_differ_by_the_noise_are_a_tie():
+    rng, demos = np.random.default_rng(5), []
+    for index in range(6):
+        sizes = np.add([0.05, 0.04, 0.04, 0.03], rng.uniform(-0.001, 0.001, 4)).round(4)
+        person = Demonstrator(layout(*(f"red:{size}" for size in sizes), "white pad"))
+        demos.append(person.move(0, 4).move(1, 4).move(2, 4).move(3, 4).demo(index))
+    found = armlet.synthesize(demos)
+    assert (str(found.program), found.set_aside) == (str(demos_of("order", count=0)[0]), ())
+
+
+def test_demos_with_one_pad_give_a_program_for_several():
+    rng, demos = np.random.default_rng(6), []
+    program = armlet.load_program(
+        Path(armlet.__file__).parent / "examples/programs/pad_else_bin.arm"
+    )
+    for _ in range(6):
+        color, other = pair(rng)
+        scene = layout(*loose(rng, 4, [color, other]), f"{color} pad", "black bin")
+        demos.append(Demonstrator(scene).follow(program).demo())
+    assert armlet.synthesize(demos).program.module == program.module
+
+
+def two_tasks(*colors):
+    """Demos that fill the bin and demos that build a tower, by turns."""
+    people = (Demonstrator(layout(*two.split(), "white pad", "black bin")) for two in colors)
+    return [x.move(0, 2 + n % 2).move(1, 2 + n % 2).demo(n) for n, x in enumerate(people)]
+
+
+def test_two_demos_of_different_tasks_are_not_joined_by_a_chance_condition():
+    with pytest.raises(armlet.NoProgramFits):
+        armlet.synthesize(two_tasks("red blue", "green blue"))
+
+
+def test_a_condition_that_chance_might_give_is_said_to_be():
+    colors = "red blue", "green blue", "red green", "green yellow", "red yellow", "orange blue"
+    found = armlet.synthesize(two_tasks(*colors))
+    assert "if any(blocks where color == red)" in str(found.program)
+    assert "by chance" in found.remarks[-1]
 
 
 def test_contradictory_demos_name_the_demo_and_the_move():
