@@ -14,7 +14,7 @@ from ..workers import spread
 from . import Figure, Settings
 from ._worlds import WORLDS
 
-SEARCHES, EVALUATIONS, EPISODES = 5, 900_000, 100
+SEARCHES, EVALUATIONS, EPISODES = 10, 900_000, 100
 
 
 def run(settings: Settings) -> Iterator[Figure]:

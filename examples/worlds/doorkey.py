@@ -64,7 +64,7 @@ class Map(Episode):
             cell, heading, first = queue.popleft()
             ahead = moved(cell, heading)
             if ahead in targets if targets else ahead not in self.cells and ahead not in self.free:
-                return Actions.done if first is None else first  # `done` does nothing
+                return Actions.forward if first is None else first
             ways = [
                 (cell, (heading - 1) % 4, Actions.left),
                 (cell, (heading + 1) % 4, Actions.right),
@@ -87,29 +87,6 @@ def make(size: int = 6) -> gymnasium.Env:
 doorkey = GymDomain("doorkey", make, episode=Map, idle=Actions.done, copyable=True)
 
 
-@doorkey.action
-def approach(world: Map, thing: Thing) -> Actions:
-    """One step toward facing the thing; or, if no way to it is known, toward an unseen cell."""
-    places = {cell for cell, kind in world.cells.items() if kind == thing.value}
-    steps = (world.first_step(targets) for targets in ([places] if places else []) + [None])
-    return next((step for step in steps if step is not None), Actions.done)
-
-
-@doorkey.action
-def forward(world: Map) -> Actions:
-    return Actions.forward
-
-
-@doorkey.action
-def pickup(world: Map) -> Actions:
-    return Actions.pickup
-
-
-@doorkey.action
-def toggle(world: Map) -> Actions:
-    return Actions.toggle
-
-
 @doorkey.perception
 def facing(world: Map, thing: Thing) -> bool:
     return world.cells.get(world.ahead) == thing.value
@@ -120,14 +97,35 @@ def has_key(world: Map) -> bool:
     return world.has_key
 
 
+@doorkey.action
+def approach(world: Map, thing: Thing) -> Actions:
+    """One step toward the thing; or, if no way to it is known, toward an unseen cell."""
+    places = {cell for cell, kind in world.cells.items() if kind == thing.value}
+    steps = (world.first_step(targets) for targets in ([places] if places else []) + [None])
+    return next((step for step in steps if step is not None), Actions.done)  # which does nothing
+
+
+@doorkey.action(requires=lambda world: facing(world, Thing.KEY))
+def pickup(world: Map) -> Actions:
+    return Actions.pickup
+
+
+@doorkey.action(requires=lambda world: facing(world, Thing.DOOR))
+def toggle(world: Map) -> Actions:
+    return Actions.toggle
+
+
 @doorkey.key
 def situation(world: Map) -> tuple:
     """Leaves out the count of steps, so that a search knows a state again."""
     return world.here, world.heading, world.has_key, frozenset(world.cells), frozenset(world.free)
 
 
-@doorkey.task(cost=0.9 / 360, steps=100, starts=256)  # MiniGrid's cost of a step, at 6 by 6
+@doorkey.task(cost=0.01, steps=50, starts=256)
 def escape(world: Map) -> float:
-    """1 at the goal. On the way, a third for the key and a third for an open door."""
+    """A third each for the key, an open door and the goal; half of that for facing the next."""
+    if world.total_reward > 0:
+        return 1.0
     door_open = any(world.cells.get(cell) == Thing.DOOR.value for cell in world.free)
-    return 1.0 if world.total_reward > 0 else (world.has_key + door_open) / 3
+    done = world.has_key + door_open
+    return (done + facing(world, list(Thing)[done]) / 2) / 3

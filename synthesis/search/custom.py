@@ -23,6 +23,8 @@ from .task import Indices, Returns, unit_of
 
 CHECKED_STARTS = 50
 CHECK_SEED = 2**31  # one that no user is likely to run with
+# Unlike Karel's, users' questions seldom have opposites, and most loops run until one holds.
+EMPHASIS = ("not", 4.0), ("while", 2.0)
 FAILURE_COST = 0.15  # in units of the task's returns
 FORGET_AT_BYTES = 500_000_000  # of known states
 
@@ -74,7 +76,7 @@ def domain_grammar(
 ) -> Grammar:
     # A count that suits every start that the search sees would still fail on a larger one.
     scaled = size is None and Interpreter(vocabulary).domain.scales(task)
-    return grammar_for(vocabulary, Dialect(emphasis=(("repeat", 0.0),) * scaled))
+    return grammar_for(vocabulary, Dialect(emphasis=EMPHASIS + (("repeat", 0.0),) * scaled))
 
 
 class DomainArena:

@@ -18,7 +18,8 @@ def play(policy, env, seed=0, steps=2000):
     (observation, info), total = env.reset(seed=seed), 0
     policy.reset()
     for _ in range(steps):
-        assert env.action_space.contains(action := policy(observation, info))
+        action = policy(observation, info)
+        assert env.action_space.contains(action)
         observation, reward, terminated, truncated, info = env.step(action)
         total += reward
         if terminated or truncated:
