@@ -1,7 +1,7 @@
 """The arm with one cube and no task, and a scripted player that moves it about at random."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,17 @@ REPEAT = 4  # control steps for each action, so five actions a second
 HAND, CUBE = (0, 1, 2), (3, 4, 5)  # columns of an observation
 YAW, TURN, OPENING, HELD, SIZE = range(6, 11)
 WIDTH = 22
+GOAL_RADIUS = 0.04
 HAND_HEIGHTS = (0.06, 0.3)  # of the places that the hand wanders to
+RESTLESSNESS = 0.3  # the chance of going on from a place; pauses show how to keep still
 STRIDE = np.array([0.09, 0.09, 0.09, 0.7])  # about how far an action of 1 moves and turns it
 
 Reward = Callable[[Rows], ArrayLike]  # of each observation in a batch
+
+
+def near(goal: ArrayLike, columns: Sequence[int] = CUBE) -> Callable[[Rows], np.ndarray]:
+    """The reward of 1 while the cube, or the hand, is within `GOAL_RADIUS` of a point."""
+    return lambda seen: np.linalg.norm(seen[:, columns] - np.asarray(goal), axis=1) < GOAL_RADIUS
 
 
 class CubeEnvs(VectorEnv):
@@ -87,7 +94,8 @@ class Player:
         hand, cube, held = seen[:, HAND], seen[:, CUBE], seen[:, HELD] > 0
         lost = (np.abs(cube[:, :2] - np.mean(WORK_AREA, axis=1)) > [0.25, 0.4]).any(axis=1)
         arrived = self.wandering & (np.linalg.norm(self.spots[:, :3] - hand, axis=1) < 0.025)
-        finished = arrived | (self.releasing & ~held)
+        restless = rng.random(count) < RESTLESSNESS
+        finished = (arrived & restless) | (self.releasing & ~held)
         self.spots[finished] = self._places(count)[finished]
         self.wandering = np.where(finished, rng.random(count) < 0.4, self.wandering) | lost
 
@@ -103,8 +111,8 @@ class Player:
         move[among & (self.wandering | (miss > 0.03))] = 0, 0, 0.07, 0  # rise clear of the cube
 
         there = (miss < 0.015) & (np.abs(to_go[:, 2]) < 0.012)
-        self.releasing = held & there
-        closing = np.where(held, ~there, there & (seen[:, OPENING] > 0.8 * seen[:, SIZE]))
+        self.releasing = held & there & restless
+        closing = np.where(held, ~self.releasing, there & (seen[:, OPENING] > 0.8 * seen[:, SIZE]))
         actions = np.column_stack([move / STRIDE, np.where(closing & ~self.wandering, -1, 1)])
         actions[:, :2] /= np.maximum(np.abs(actions[:, :2]).max(axis=1, keepdims=True), 1)
         actions = actions.clip(-1, 1) + self.noise * rng.normal(size=actions.shape)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ..errors import InputError
 from .policy import Policy
 
 CURVE_POINTS = 200
+
+Kind = TypeVar("Kind", bound=Policy, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,13 @@ class Effort:
         """A function from the steps so far to the share that is spent."""
         began = time.process_time()
         return lambda steps: (
-            steps / self.steps if self.steps else (time.process_time() - began) / (self.seconds or 1)
+            steps / self.steps
+            if self.steps
+            else (time.process_time() - began) / (self.seconds or 1)
         )
 
 
-class Learned(NamedTuple):
-    policy: Policy
+class Learned(NamedTuple, Generic[Kind]):
+    policy: Kind
     steps: int
     curve: np.ndarray  # rows of steps so far, and the mean return of the latest training episodes

@@ -1,5 +1,6 @@
 """Episodes of any Gymnasium env: playing them, and keeping their transitions."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -15,6 +16,7 @@ from .spaces import Batch, Indices
 
 MAX_EPISODE_STEPS = 10_000  # where an env that has no time limit is cut short
 ENVS_AT_ONCE = 32
+EXPLORING_STEPS = 50_000
 
 Act = Callable[[Batch], Any]  # from a batch of observations to a batch of actions
 EnvSource = str | Callable[[], gymnasium.Env] | gymnasium.Env | VectorEnv
@@ -69,10 +71,14 @@ def single(env: EnvSource) -> gymnasium.Env:
         raise InputError("this needs a single env, not a vector of them")
     if isinstance(env, gymnasium.Env):
         return env
+    return make_env(env) if isinstance(env, str) else env()
+
+
+def make_env(name: str, /, **options: Any) -> gymnasium.Env:
     try:
-        return gymnasium.make(env) if isinstance(env, str) else env()
-    except (gymnasium.error.Error, ModuleNotFoundError) as error:
-        raise InputError(f"cannot make the env {env}: {error}") from error
+        return gymnasium.make(name, **options)
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError, KeyError) as error:
+        raise InputError(f"cannot make the env {name}: {error}") from error
 
 
 def vector(env: EnvSource, count: int) -> VectorEnv:
@@ -98,6 +104,14 @@ def play(env: EnvSource, act: Act | None = None, episodes: int = 1, seed: int = 
         for first in range(0, episodes, envs.num_envs)
     ]
     return Transitions.joined(rounds)
+
+
+def explore(env: EnvSource, episodes: int | None = None, seed: int = 0) -> Transitions:
+    """Random play: so many episodes, or by default enough for about 50,000 steps."""
+    if episodes is None:
+        mean_length = len(play(env, None, 4, seed)) / 4
+        episodes = math.ceil(EXPLORING_STEPS / mean_length)
+    return play(env, None, episodes, seed)
 
 
 def _round(envs: VectorEnv, act: Act, seed: int, wanted: int) -> Transitions:

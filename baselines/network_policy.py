@@ -52,7 +52,10 @@ class NetworkPolicy(Policy):
         self.by_row, self._actions = by_row, Actions(action_space)
         inputs = (observation_space.shape or (0,))[-1] if by_row else width(observation_space)
         outputs = self._outputs(np.zeros((1, inputs), np.float32)).shape
-        if activation not in ("tanh", "silu") or outputs != (1, 1 if by_row else self._actions.width):
+        if activation not in ("tanh", "silu") or outputs != (
+            1,
+            1 if by_row else self._actions.width,
+        ):
             raise ValueError("the network does not fit the spaces")
 
     def act(self, observations: Batch) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""PPO from stable-baselines3. Only the actor's numbers are kept, since its own files are pickles."""
+"""PPO from stable-baselines3. Only the actor is kept, as numbers: its own files are pickles."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -21,12 +21,19 @@ from .spaces import width
 
 ENVS = 16
 # Many envs and large minibatches: on a CPU, the overhead of each call costs more than its numbers.
-SETTINGS = {"n_steps": 32, "batch_size": 256, "n_epochs": 6, "learning_rate": 2e-3, "ent_coef": 0.01}
+SETTINGS = {
+    "n_steps": 32,
+    "batch_size": 256,
+    "n_epochs": 6,
+    "learning_rate": 2e-3,
+    "ent_coef": 0.01,
+    "policy_kwargs": {"log_std_init": -0.7},
+}
 
 
 def train_ppo(
     env: EnvSource, effort: Effort | int = 200_000, seed: int = 0, **settings: Any
-) -> Learned:
+) -> Learned[NetworkPolicy]:
     """`settings` go to `stable_baselines3.PPO`. An env that is already made runs alone: slower."""
     sb3 = import_extra("stable_baselines3", "baselines")
     from stable_baselines3.common.monitor import Monitor
@@ -38,11 +45,16 @@ def train_ppo(
     first = single(env)
     envs = [first, *(single(env) for _ in range(0 if first is env else ENVS - 1))]
     space, by_row = first.observation_space, isinstance(first.observation_space, Choices)
-    measured = isinstance(space, gymnasium.spaces.Dict | gymnasium.spaces.Tuple | Box) and not by_row
+    measured = (
+        isinstance(space, gymnasium.spaces.Dict | gymnasium.spaces.Tuple | Box) and not by_row
+    )
     makers: list[Callable[[], gymnasium.Env]] = [lambda x=x: Monitor(_plain(x)) for x in envs]
     settings = SETTINGS | {"n_steps": SETTINGS["n_steps"] * ENVS // len(envs)} | settings
     normalized = VecNormalize(
-        DummyVecEnv(makers), norm_obs=measured, clip_obs=INPUT_LIMIT, gamma=settings.get("gamma", 0.99)
+        DummyVecEnv(makers),
+        norm_obs=measured,
+        clip_obs=INPUT_LIMIT,
+        gamma=settings.get("gamma", 0.99),
     )
     curve = []
     with _own_randomness(seed), progress("PPO", 1) as report:

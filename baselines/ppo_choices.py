@@ -15,7 +15,9 @@ class _Scorer(nn.Module):
     def __init__(self, actions: int, features: int) -> None:
         super().__init__()
         self.shape, self.latent_dim_pi, self.latent_dim_vf = (actions, features), actions, HIDDEN
-        self.policy_net = nn.Sequential(nn.Linear(features, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, 1))
+        self.policy_net = nn.Sequential(
+            nn.Linear(features, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, 1)
+        )
         self.value_net = nn.Sequential(nn.Linear(2 * features, HIDDEN), nn.Tanh())
 
     def forward(self, flat: Tensor) -> tuple[Tensor, Tensor]:

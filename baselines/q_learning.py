@@ -38,7 +38,7 @@ class QSettings:
 
 def q_learning(
     env: EnvSource, effort: Effort | int = 500_000, settings: QSettings | None = None, seed: int = 0
-) -> Learned:
+) -> Learned[TablePolicy]:
     """`effort` may be a number of steps. A step that times out still counts on what follows."""
     effort = effort if isinstance(effort, Effort) else Effort(steps=effort)
     env, settings, rng = single(env), settings or QSettings(), np.random.default_rng(seed)

@@ -55,7 +55,8 @@ def installed_names() -> list[str]:
 @cache
 def _entry_points() -> list[EntryPoint]:
     """Sorted, so that words have the same numbers on every machine."""
-    return sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value))
+    installed = sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value))
+    return [EntryPoint("corridor", f"{__package__}.corridor.domain:CORRIDOR", GROUP), *installed]
 
 
 def _items(use: Use) -> list[Any]:

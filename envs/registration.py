@@ -13,6 +13,13 @@ _KAREL_TASKS = (
     *("StairClimber", "Maze", "FourCorners", "TopOff", "Harvester"),
     *("CleanHouse", "DoorKey", "OneStroke", "Seeder", "Snake"),
 )
+_FINITE = {  # package and class, and options
+    **{
+        f"armlet/Corridor{case}-v0": ("corridor", "CorridorEnv", {"case": case})
+        for case in (1, 2, 3)
+    },
+    "armlet/Grid-v0": ("grid", "GridEnv", {}),
+}
 
 
 def register_envs() -> None:
@@ -32,3 +39,6 @@ def register_envs() -> None:
         if (name := f"armlet/Karel{task}-v0") not in gymnasium.registry:
             entry_point = f"{__package__}.karel.env:KarelEnv"
             gymnasium.register(name, entry_point, kwargs={"task": f"karel/{task.lower()}"})
+    for name, (package, env, options) in _FINITE.items():
+        if name not in gymnasium.registry:
+            gymnasium.register(name, f"{__package__}.{package}.env:{env}", kwargs=options)

@@ -25,6 +25,7 @@ from .recipe import Recipe
 
 ACTION_NOISE = 0.1  # in the target, so that a narrow peak of F is not believed
 MAX_LOG_WEIGHT = 2.0
+REGION_SAMPLES = 1024
 TASK_SPREAD = 0.3  # of the w that are drawn around given ones
 
 Losses = dict[str, Tensor]
@@ -44,7 +45,9 @@ class Learner(nn.Module, ABC):
         self.net.scale = torch.where(spread > 1e-6, spread, 1.0)
         self.target = copy.deepcopy(self.net).requires_grad_(False)
         self.states = self.net.scaled(rows)
-        self.next_states = self.net.scaled(torch.from_numpy(as_rows(space, steps.next_observations)))
+        self.next_states = self.net.scaled(
+            torch.from_numpy(as_rows(space, steps.next_observations))
+        )
         self.actions = torch.from_numpy(actions.encode(steps.actions))
         self.discounts = recipe.shape.discount * torch.from_numpy(~steps.terminated)[:, None]
         self._pairs = list(self.target.parameters()), list(self.net.parameters())
@@ -147,13 +150,24 @@ class ForwardBackwardLearner(Learner):
         return self.net.features(self.next_states[rows])
 
     def tasks(self, rows: Indices, features: Tensor, rng: Generator) -> Tensor:
-        goals = round(len(rows) * (1 - self.recipe.sphere))
-        directions = on_sphere(torch.randn_like(features[goals:]))
-        tasks = torch.cat([features.roll(1, dims=0)[:goals], directions])
-        if count := round(goals * self.recipe.hindsight):
-            ahead = rng.geometric(1 - self.recipe.shape.discount, count) - 1
-            tasks[:count] = self.features(np.minimum(rows[:count] + ahead, self.ends[rows[:count]]))
-        return tasks
+        goals = np.roll(rows, 1)[: round(len(rows) * (1 - self.recipe.sphere))]
+        own = rows[: round(len(goals) * self.recipe.hindsight)]
+        ahead = rng.geometric(1 - self.recipe.shape.discount, len(own)) - 1
+        goals[: len(own)] = np.minimum(own + ahead, self.ends[own])
+        wanted = self.features(goals)
+        if self.recipe.region:
+            wanted = wanted + self._around(goals, rng)
+        return on_sphere(torch.cat([wanted, torch.randn_like(features[len(goals) :])]))
+
+    def _around(self, goals: Indices, rng: Generator) -> Tensor:
+        """The sum of B over a ball. An actor that knew only points would misplace such a z."""
+        others, columns = rng.integers(len(self.states), size=REGION_SAMPLES), self.net.goal
+        points = (
+            self.next_states[x][:, columns] * self.net.scale[columns] for x in (goals, others)
+        )
+        with torch.autocast("cpu", enabled=False):
+            inside = torch.cdist(*points) < self.recipe.region * torch.rand(len(goals), 1)
+        return inside.float() @ self.features(others)
 
     def losses(self, successors: Tensor, later: Tensor, features: Tensor) -> Losses:
         """Row i against the state of row j: off the diagonal, that is a random state."""

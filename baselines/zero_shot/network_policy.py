@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import torch
 from gymnasium import Space
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ...skills.learning.networks import load_into, to_arrays
@@ -23,7 +24,9 @@ class SuccessorNetworkPolicy(ZeroShotPolicy):
 
     kind = "policy/successor-network"
 
-    def __init__(self, observation_space: Space, action_space: Space, net: SuccessorNetwork) -> None:
+    def __init__(
+        self, observation_space: Space, action_space: Space, net: SuccessorNetwork
+    ) -> None:
         super().__init__(observation_space, action_space, net.shape.dimension)
         self.net, self.actions = net.requires_grad_(False), Actions(action_space)
         self.others: Floats = np.zeros((0, self.dimension))
@@ -39,6 +42,16 @@ class SuccessorNetworkPolicy(ZeroShotPolicy):
         if self.net.backward is None:
             raise without_features()
         return self.net.features(self.states(observations)).numpy()
+
+    def for_goal(self, goal: ArrayLike) -> Self:
+        """z = B(goal). `goal` is the goal columns' values, or an observation if B reads it all."""
+        if self.net.shape.goal is None:
+            return self.for_task(self.embed(self.batch_of(goal))[0])
+        if self.net.backward is None:
+            raise without_features()
+        row = self.net.centre.clone()
+        row[self.net.goal] = torch.tensor(checked(goal, "the goal", len(self.net.goal))).float()
+        return self.for_task(self.net.features(self.net.scaled(row[None]))[0].numpy())
 
     def act(self, observations: Batch, tasks: Floats | None = None) -> np.ndarray:
         """`tasks` gives each observation one of its own."""

@@ -33,7 +33,10 @@ class ZeroShotPolicy(Policy):
         return other
 
     def for_rewards(
-        self, steps: Transitions, rewards: ArrayLike | None = None, features: ArrayLike | None = None
+        self,
+        steps: Transitions,
+        rewards: ArrayLike | None = None,
+        features: ArrayLike | None = None,
     ) -> Self:
         """The policy for a reward that is known at `steps`: their own, or else `rewards`.
 

@@ -19,6 +19,7 @@ class Recipe:
     orthonormality: float = 100.0  # the weight of E[B Bᵀ] = I
     sphere: float = 0.5  # the share of the z that are random directions; the others are B(s)
     hindsight: float = 0.0  # the share of those s that come later in the same episode
+    region: float = 0.0  # each such s stands for a ball of up to this radius, in the goal's units
     cloning: float = 1.0  # keeps a continuous actor near the data's actions
     greed: float = 3.0  # how much more it copies those that F finds good
     bfloat16: bool = False  # twice as fast where the CPU has it, and slow elsewhere
@@ -29,7 +30,7 @@ class Recipe:
         for name in ("target_rate", "sphere", "hindsight"):
             if not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"{name} must be from 0 to 1, got {getattr(self, name)}")
-        for name in ("value_weight", "orthonormality", "cloning", "greed"):
+        for name in ("value_weight", "orthonormality", "region", "cloning", "greed"):
             if not 0 <= getattr(self, name) < math.inf:
                 raise InputError(f"{name} must be 0 or more, got {getattr(self, name)}")
 

@@ -31,7 +31,7 @@ def walk_four_rooms(episodes: int, seed: int) -> Transitions:
 
 
 _arm_play = lru_cache(maxsize=1)(arm_play)  # both of the arm's models learn from the same play
-_ARM = Recipe(sphere=0.25, hindsight=0.7, cloning=5, bfloat16=True)
+_ARM = Recipe(sphere=0.25, hindsight=0.7, region=0.08, cloning=5, bfloat16=True)
 
 MODELS = {
     "four-rooms": Model(
@@ -40,6 +40,8 @@ MODELS = {
         Recipe(
             shape=Shape(dimension=100, hidden=(256, 256), backward_hidden=(128,), discount=0.95),
             updates=3000,
+            batch=512,
+            target_rate=0.3,
             bfloat16=True,
         ),
     ),

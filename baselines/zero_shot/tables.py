@@ -4,7 +4,8 @@ Training solves the TD equations on the transitions exactly, once for each train
 task then takes the best action of any of those policies: generalized policy improvement.
 """
 
-from typing import Self
+from contextlib import suppress
+from typing import Literal, Self
 
 import numpy as np
 from gymnasium import Space
@@ -21,13 +22,13 @@ from ..tabular import best_values, table_shape
 from .policy import Floats, ZeroShotPolicy, checked, without_features
 
 MAX_STATES = 2000  # each policy is a dense linear system
-MAX_PAIRS = 4000  # of states and actions, in forward-backward
 MAX_NUMBERS = 100_000_000
 
 
 class SuccessorTable(ZeroShotPolicy):
-    """`successors` is (policies, states, actions, d), and `backward` (states, actions, d).
+    """`successors` is (policies, states, actions, d).
 
+    `backward` is (states, actions, d) for B(s, a), or (states, d) for B of the state arrived in.
     An action that the data never took in a state is not `tried`, and is never chosen there.
     """
 
@@ -43,7 +44,8 @@ class SuccessorTable(ZeroShotPolicy):
     ) -> None:
         super().__init__(observation_space, action_space, successors.shape[-1])
         fits = successors.shape[1:-1] == tried.shape == table_shape(observation_space, action_space)
-        if not fits or (backward is not None and backward.shape != successors.shape[1:]):
+        shapes = successors.shape[1:], (len(tried), self.dimension)
+        if not fits or (backward is not None and backward.shape not in shapes):
             raise ValueError("the tables do not fit the spaces")
         self.successors, self.tried, self.backward = successors, tried.astype(bool), backward
         self._actions = Actions(action_space)
@@ -51,6 +53,8 @@ class SuccessorTable(ZeroShotPolicy):
     def features(self, steps: Transitions) -> Floats:
         if self.backward is None:
             raise without_features()
+        if self.backward.ndim == 2:
+            return self.backward[as_indices(self.observation_space, steps.next_observations)]
         states = as_indices(self.observation_space, steps.observations)
         return self.backward[states, self._actions.encode(steps.actions)]
 
@@ -59,8 +63,9 @@ class SuccessorTable(ZeroShotPolicy):
         self._require_task()
         states = as_indices(self.observation_space, observations)
         distinct, back = np.unique(states, return_inverse=True)
-        best = np.array([(self.successors[:, at] @ self.task).max(axis=0) for at in distinct])
-        return np.where(self.tried[states], best[back], -np.inf)
+        task = (self.task / np.abs(self.task).max()).astype(self.successors.dtype)
+        best = np.array([(self.successors[:, at] @ task).max(axis=0) for at in distinct])
+        return np.where(self.tried[states], best[back] * np.abs(self.task).max(), -np.inf)
 
     def act(self, observations: Batch) -> np.ndarray:
         return self._actions.decode(self.values(observations))
@@ -84,7 +89,7 @@ def tabular_successor_features(
     axes = np.eye(features.shape[1])
     tasks = checked(np.vstack([axes, -axes]) if tasks is None else tasks, "tasks", None, len(axes))
     means = np.zeros((*model.tried.shape, len(axes)))
-    np.add.at(means, model.pairs, features / model.counts[model.pairs][:, None])
+    np.add.at(means, model.pairs, features * model.weights[:, None])
     successors = model.successors(means, tasks)
     return SuccessorTable(steps.observation_space, steps.action_space, successors, model.tried)
 
@@ -92,35 +97,61 @@ def tabular_successor_features(
 def tabular_forward_backward(
     steps: Transitions,
     dimension: int | None = None,
-    tasks: int = 1000,
+    tasks: int | None = None,
+    of: Literal["pairs", "arrivals"] = "pairs",
     discount: float = 0.95,
     seed: int = 0,
 ) -> SuccessorTable:
-    """B(s, a), and F for so many random z. By default d is the number of pairs in `steps`.
+    """B, of state and action or of the next state, and F for so many z.
 
+    By default, d is the number of such things in `steps`, and there are three z for each.
     B holds the top singular functions of a random walk's successor measure, and is orthonormal
-    over `steps`. For such a B, the F that solves the forward-backward loss is its successor features.
+    over `steps`. The F that then solves the forward-backward loss is its successor features.
     """
     model, rng = _Counts(steps, discount), np.random.default_rng(seed)
-    tried, shares = model.tried, model.counts[model.tried] / len(steps)
-    dimension = len(shares) if dimension is None else dimension
-    if not 1 <= dimension <= len(shares) <= MAX_PAIRS or tasks < 1:
-        raise InputError(
-            f"d must be from 1 to the {len(shares):,} pairs of state and action in the data, which "
-            f"must be at most {MAX_PAIRS:,}, and there must be a task"
-        )
-    own = np.zeros((*tried.shape, len(shares)))
-    own[tried] = np.eye(len(shares))
+    tried, space = model.tried, steps.observation_space
+    if of not in ("pairs", "arrivals"):
+        raise InputError(f"B is of 'pairs' or of 'arrivals', not of {of!r}")
+    shape = tried.shape if of == "pairs" else tried.shape[:1]
+    where = model.pairs if of == "pairs" else (as_indices(space, steps.next_observations),)
+    things, thing, counts = np.unique(
+        np.ravel_multi_index(where, shape), return_inverse=True, return_counts=True
+    )
+    dimension = len(things) if dimension is None else dimension
+    tasks = 3 * len(things) if tasks is None else tasks
+    if not 1 <= dimension <= len(things) or tasks < 1:
+        raise InputError(f"d goes from 1 to the data's {len(things):,} {of}, and tasks from 1 up")
+    _check_size(tried.size * max(tasks * dimension, len(things)))
+    own = np.zeros((*tried.shape, len(things)))
+    np.add.at(own, (*model.pairs, thing), model.weights)
     visits = model.evaluate(own, tried / np.maximum(tried.sum(axis=1, keepdims=True), 1))[tried]
-    roots = np.sqrt(shares)
-    backward = np.zeros((*tried.shape, dimension))
-    backward[tried] = (np.linalg.svd(roots[:, None] * visits / roots)[2][:dimension] / roots).T
-    goals = rng.permutation(backward[tried])[: tasks // 2]
+    roots = np.sqrt(counts / len(steps))
+    measure = np.sqrt(model.counts[tried])[:, None] * visits / roots
+    basis = np.linalg.eigh(measure.T @ measure)[1][:, ::-1][:, :dimension] / roots[:, None]
+    goals = rng.permutation(basis)[: tasks // 2]
     drawn = np.vstack([goals, rng.normal(size=(tasks - len(goals), dimension))])
-    successors = model.successors(backward, drawn)
-    policy = SuccessorTable(steps.observation_space, steps.action_space, successors, tried, backward)
+    backward = np.zeros((*shape, dimension))
+    backward[np.unravel_index(things, shape)] = basis
+    successors = model.successors(own @ basis, drawn)
+    policy = SuccessorTable(space, steps.action_space, successors, tried, backward)
     policy.seed = seed
     return policy
+
+
+def table_if_small(steps: Transitions, seed: int = 0) -> SuccessorTable | None:
+    """The most general table that stays within the limits, if there is one."""
+    for of in ("pairs", "arrivals"):
+        with suppress(InputError):
+            return tabular_forward_backward(steps, of=of, seed=seed)
+    return None
+
+
+def _check_size(numbers: int) -> None:
+    if numbers > MAX_NUMBERS:
+        raise InputError(
+            f"the table would hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}; "
+            "use fewer tasks or features, or a network"
+        )
 
 
 class _Counts:
@@ -142,7 +173,7 @@ class _Counts:
         chances = np.zeros((states, actions, states + 1))  # the last is END
         np.add.at(chances, (*self.pairs, arrivals), 1)
         self.counts = chances.sum(axis=2)
-        self.tried = self.counts > 0
+        self.tried, self.weights = self.counts > 0, 1 / self.counts[self.pairs]
         self.chances = chances[..., :-1] / np.maximum(self.counts, 1)[..., None]
 
     def evaluate(self, features: Floats, policy: Floats) -> Floats:
@@ -154,12 +185,12 @@ class _Counts:
 
     def successors(self, features: Floats, tasks: Floats) -> Floats:
         """Those of the best policy for each task, without repeats."""
-        if len(tasks) * features.size > MAX_NUMBERS:
-            raise InputError(f"the table would hold over {MAX_NUMBERS:,} numbers; use fewer tasks")
+        _check_size(len(tasks) * features.size)
         outcomes = max(1, (self.chances > 0).sum(axis=2).max())
         arrivals: Indices = np.argsort(-self.chances, axis=2)[..., :outcomes].copy()
         rules = arrivals, np.take_along_axis(self.chances, arrivals, axis=2)
         rewards = (np.where(self.tried, features @ task, -np.inf) for task in tasks)
         chosen = [best_values(*rules, each, self.discount).argmax(axis=1) for each in rewards]
         one_hot = np.eye(self.tried.shape[1])
-        return np.array([self.evaluate(features, one_hot[x]) for x in np.unique(chosen, axis=0)])
+        policies = one_hot[np.unique(chosen, axis=0)]
+        return np.array([self.evaluate(features, policy).astype(np.float32) for policy in policies])

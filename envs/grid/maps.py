@@ -69,7 +69,9 @@ def parse_map(text: str, source: str) -> NDArray[np.str_]:
                 "a map has # (wall), . (floor), S (start), G (goal) and X (pit)"
             )
         if len(line) != columns:
-            raise InputError(f"{source}:{number}: {len(line)} cells, but the first row has {columns}")
+            raise InputError(
+                f"{source}:{number}: {len(line)} cells, but the first row has {columns}"
+            )
     signs = np.array([list(line) for _, line in lines])
     if not np.isin(signs, [FLOOR, START]).any():
         raise InputError(f"{source}: there is no floor to start on")

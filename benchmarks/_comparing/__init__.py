@@ -1,0 +1,1 @@
+"""Programs and baselines on the same tasks, with the same CPU seconds, at two sizes."""
