@@ -84,9 +84,11 @@ class Player:
     It is noisy, each env by its own amount, so it also misses, drops and knocks the cube.
     """
 
-    def __init__(self, count: int, rng: np.random.Generator) -> None:
+    def __init__(self, count: int, rng: np.random.Generator, idleness: float) -> None:
+        """`idleness` is the chance that it wanders next, and does not fetch the cube."""
+        self.idleness = idleness
         self.rng, self.noise = rng, rng.uniform(0.02, 0.2, (count, 1))
-        self.spots, self.wandering = self._places(count), rng.random(count) < 0.3
+        self.spots, self.wandering = self._places(count), rng.random(count) < 0.75 * idleness
         self.arcs, self.releasing = rng.uniform(0.02, 0.1, count), np.zeros(count, bool)
 
     def __call__(self, seen: Rows) -> Rows:
@@ -97,7 +99,9 @@ class Player:
         restless = rng.random(count) < RESTLESSNESS
         finished = (arrived & restless) | (self.releasing & ~held)
         self.spots[finished] = self._places(count)[finished]
-        self.wandering = np.where(finished, rng.random(count) < 0.4, self.wandering) | lost
+        self.wandering = (
+            np.where(finished, rng.random(count) < self.idleness, self.wandering) | lost
+        )
 
         to_go = np.where(held[:, None], self.spots[:, :3] - cube, cube - hand)
         miss = np.hypot(*to_go[:, :2].T)
@@ -126,13 +130,18 @@ class Player:
         return self.rng.uniform(low - margin, high + margin, (count, 4))
 
 
-def arm_play(episodes: int, seed: int = 0) -> Transitions:
+def arm_play(episodes: int, seed: int = 0, idleness: float = 0.4) -> Transitions:
     """Reward-free play, 100 actions an episode, in the scenes of `seed` and those after it."""
     envs = CubeEnvs(min(episodes, 100), steps=100)
     rng = np.random.default_rng(seed)
     return Transitions.joined(
         [
-            play(envs, Player(envs.num_envs, rng), min(envs.num_envs, episodes - at), seed + at)
+            play(
+                envs,
+                Player(envs.num_envs, rng, idleness),
+                min(envs.num_envs, episodes - at),
+                seed + at,
+            )
             for at in range(0, episodes, envs.num_envs)
         ]
     )

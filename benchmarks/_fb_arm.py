@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from ..baselines.arm_play import GOAL_RADIUS, HAND_HEIGHTS, HELD, CubeEnvs, arm_play, near
+from ..baselines.arm_play import GOAL_RADIUS, HAND_HEIGHTS, HELD, CubeEnvs, near
 from ..baselines.experience import Transitions, play
 from ..baselines.zero_shot.adaptation import ROUNDS, adapt
 from ..baselines.zero_shot.network_policy import SuccessorNetworkPolicy
+from ..baselines.zero_shot.shipped import MODELS
 from ..envs.tabletop.scene import WORK_AREA
 from . import Figure, Settings
 
@@ -23,9 +24,9 @@ def arm_figures(
     model: Callable[[str], SuccessorNetworkPolicy], settings: Settings
 ) -> Iterator[Figure]:
     count, first = 4 if settings.quick else 300, TEST_SEED * (1 + settings.seed)
-    samples = arm_play(10 if settings.quick else 400, first + count)
     for name, heights in (("reach", HAND_HEIGHTS), ("cube", (0.02, 0.02))):
         policy, envs = model(f"arm-{name}"), CubeEnvs(count, STEPS)
+        samples = MODELS[f"arm-{name}"].explore(5 if settings.quick else 200, first + count)
         columns, rng = policy.net.goal, np.random.default_rng(first)
         starts = envs.reset(seed=first)[0][:, columns]
         goals = np.array([_goal_away_from(start, heights, rng) for start in starts])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 from ...envs.grid.env import GridEnv
@@ -30,7 +30,6 @@ def walk_four_rooms(episodes: int, seed: int) -> Transitions:
     return play(lambda: GridEnv("four-rooms", rewards=0, steps=10), None, episodes, seed)
 
 
-_arm_play = lru_cache(maxsize=1)(arm_play)  # both of the arm's models learn from the same play
 _ARM = Recipe(sphere=0.25, hindsight=0.7, region=0.08, cloning=5, bfloat16=True)
 
 MODELS = {
@@ -46,17 +45,17 @@ MODELS = {
         ),
     ),
     "arm-reach": Model(
-        _arm_play,
-        800,
+        partial(arm_play, idleness=0.9),
+        400,
         replace(
             _ARM,
             shape=Shape(hidden=(128, 128), backward_hidden=(128,), goal=HAND, discount=0.8),
-            updates=6000,
+            updates=4000,
             cloning=1,
         ),
     ),
     "arm-cube": Model(
-        _arm_play,
+        arm_play,
         800,
         replace(
             _ARM,

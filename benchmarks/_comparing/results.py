@@ -21,7 +21,7 @@ from .tabletop import rules, tabletop_contest
 USUAL_TASKS = (
     "corridor/case3",
     *(f"karel/{name}" for name in ("stairclimber", "maze", "harvester", "snake")),
-    *(f"tabletop/{name}" for name in ("all-but-blue", "tower-for-each-pad", "nearer-bin")),
+    *(f"tabletop/{name}" for name in ("tower-for-each-pad", "larger-than-yellow", "nearer-bin")),
 )
 RESAMPLES = 2000
 
