@@ -46,8 +46,8 @@ def share_done(lesson: Lesson, found: Synthesis | None) -> float:
     """The share of new scenes, of 6 to 8 blocks, in which the two programs do the same."""
     if found is None:
         return 0.0
-    streams = (lesson.more_demos(Random(number), TEST_BLOCKS) for number in range(SCENES))
-    demos = [*itertools.islice(itertools.chain.from_iterable(streams), SCENES)] or lesson.demos
+    streams = (lesson.more_demos(Random(number), TEST_BLOCKS) for number in itertools.count())
+    demos = [*itertools.islice(itertools.chain.from_iterable(streams), SCENES)]
     return statistics.mean(lesson.is_done_by(found.program, demo) for demo in demos)
 
 

@@ -24,7 +24,7 @@ class _Dialogue(NamedTuple):
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    tasks = unseen_lessons(settings.seed, 3 if settings.quick else 100)
+    tasks = unseen_lessons(settings.seed, 3 if settings.quick else 60)
     right, demos, declined, unasked = zip(*spread(settings.workers, _dialogue, tasks), strict=True)
     yield mean_of("right", right, f"share of programs that are right in all of {SCENES} scenes")
     yield mean_of("demos", demos, f"the first included; at most {max(demos)}")

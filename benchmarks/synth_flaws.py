@@ -24,7 +24,7 @@ Steps = list[tuple[int, int]]  # each block, and the bin, the table or the foot 
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    tasks = unseen_lessons(settings.seed, 3 if settings.quick else 100)
+    tasks = unseen_lessons(settings.seed, 3 if settings.quick else 60)
     others = [task.demos[0] for task in (*tasks[1:], tasks[0])]
     for flaw in ("none", "wrong-demo", "fumbles", "tracker"):
         trials = spread(settings.workers, partial(_trial, flaw), tasks, others, range(len(tasks)))

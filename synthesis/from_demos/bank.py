@@ -227,7 +227,9 @@ class Bank:
             return self._lists[cost] + self._anchors[cost]  # `on(pads)` needs no `any`
         if role == t.IDENTITY:
             lists = [entry for entry in lists if isinstance(entry.term, t.Saved)]
-        return self._anchors[cost] + lists
+        plain = [entry for entry in lists if not getattr(entry.term, "tests", ())]
+        selected = self._lists[cost - t.ANY_SELECTED_COST] if role != t.IDENTITY else []
+        return self._anchors[cost] + plain + [x for x in selected if getattr(x.term, "tests", ())]
 
     def _askable(self, test: t.Test) -> Kinds:
         kinds = self._all_kinds

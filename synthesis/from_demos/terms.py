@@ -142,6 +142,7 @@ THRESHOLD_COST = 7
 NOT_COST = 1
 OR_COST = 2
 ANY_COST = 1  # comparing with any member of a list, rather than with one object
+ANY_SELECTED_COST = 3  # the same, if the list has a `where` of its own
 SAVED_COST = 2
 REUSE_COST = 1  # a term or a test that the previous statement has too
 CHOICE_COST = {"first": 0, "largest": 3, "smallest": 3, "highest": 4, "lowest": 4}
