@@ -13,6 +13,7 @@ from ..references import imported
 
 GROUP = "armlet.domains"
 _NAMES = ("domain", "words")  # in `--use NAME=WHAT`; any other is a module to swap
+_READER = "armlet.skills.watched.word:load_words"  # by name, as users' words are: it is a layer up
 
 Use = Iterable[Any] | Mapping[str, Any] | Words
 
@@ -76,6 +77,8 @@ def _words_in(item: Any) -> Any:
 
 
 def _loaded(source: Any) -> list[Words]:
+    if isinstance(source, str) and source.endswith(".safetensors"):
+        return [imported(_READER)(source)]
     try:
         found = imported(source) if isinstance(source, str) else source
     except InputError as error:

@@ -10,7 +10,17 @@ from ...weights import Weights
 from ..inference import Layer, assembling, forward, layers_of, sized
 from ..protocol import Command, Flags, Observation
 from .outcome import Outcome, heading_of
-from .states import ACTIONS, FEATURES, MISS, OPEN, SLACK, action_of, features, observed
+from .states import (
+    ACTIONS,
+    INPUTS,
+    MISS,
+    OPEN,
+    SLACK,
+    action_of,
+    observed,
+    policy_inputs,
+    symmetric,
+)
 
 KIND = "watched skill"
 MARGIN = 0.8  # of the tolerance, at which a call ends: the block has yet to come to rest
@@ -32,7 +42,8 @@ class WatchedSkill:
 
     def __call__(self, seen: Observation) -> Command:
         states = observed(seen, self.outcome)
-        return command_of(forward(self.policy, features(states)), states, seen, self.outcome)
+        outputs = symmetric(forward(self.policy, policy_inputs(states)))
+        return command_of(outputs, states, seen, self.outcome)
 
 
 def command_of(outputs: Array, states: Array, seen: Observation, outcome: Outcome) -> Command:
@@ -51,5 +62,5 @@ def has_arrived(states: Array, seen: Observation, outcome: Outcome) -> Flags:
 
 def skill_from(weights: Weights) -> WatchedSkill:
     with assembling(weights, "a skill"):
-        policy = sized(layers_of(weights, "policy"), FEATURES, 2 * ACTIONS)
+        policy = sized(layers_of(weights, "policy"), INPUTS, 2 * ACTIONS)
     return WatchedSkill(weights.config_as(Config).outcome, policy)

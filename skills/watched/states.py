@@ -1,8 +1,11 @@
 """What a demo and the arm have in common, and what a watched skill's policy reads and writes.
 
 A state is the way from the block to its target, the way from the block to the hand, and how much
-wider than the block the fingers are. Ways are ahead (as the skill sets out), aside and up.
+wider than the block the fingers are. Ways are ahead (as the skill sets out), aside and up. On the
+arm it goes on with what no demo shows: the hand's velocity, and how the block is turned.
 """
+
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -11,8 +14,15 @@ from ..encoding import turned
 from ..protocol import Observation
 from .outcome import Outcome, heading_of
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Outputs = TypeVar("Outputs", Array, "Tensor")
+
 MISS, HAND, SLACK, STATE = slice(0, 3), slice(3, 6), 6, 7
-FEATURES = 21
+FELT = 5  # the numbers that only the arm has
+FEATURES, INPUTS = 21, 22 + FELT
+MIRROR = np.array([1, -1, 1, 1, -1, 1, 1, 1, -1, 1, 1, -1])
 ACTIONS = 4  # ahead, aside, up, and the fingers, which close above 0
 STRIDE = 0.03  # metres: the longest move in one control step
 FINE = 0.3  # the slope of a move around 0, where exploration's noise must not spoil a grasp
@@ -27,17 +37,35 @@ def state_of(miss: Array, hand: Array, slack: Array, heading: Array) -> Array:
 
 
 def observed(seen: Observation, outcome: Outcome) -> Array:
-    """The states (n, STATE) of calls that `outcome` has aimed."""
+    """The states (n, STATE + FELT) of calls that `outcome` has aimed."""
     block = (seen.poses == seen.block[:, None]).all(axis=2) & (seen.sizes > 0)
     block = np.arange(block.shape[1]) == block.argmax(axis=1)[:, None]
     spot, at = seen.goal[:, :2] + seen.stroke, seen.block[:, :3]
     target = outcome.target(spot, block, seen.poses, seen.extents, seen.kinds)
     slack = (seen.opening - seen.size) * (outcome.manner != "slid")
-    return state_of(target - at, seen.hand[:, :3] - at, slack, heading_of(seen.stroke))
+    heading, turn = heading_of(seen.stroke), 4 * (seen.block[:, 3] - seen.hand[:, 3])
+    states = state_of(target - at, seen.hand[:, :3] - at, slack, heading)
+    x, y, z = np.tanh(seen.velocity[:, :3].T / 0.15)
+    felt = [*turned(x, y, heading[:, 0], -heading[:, 1]), z, np.cos(turn), np.sin(turn)]
+    return np.column_stack([states, *felt])
+
+
+def policy_inputs(states: Array) -> Array:
+    """Of each state and of its mirror image, (n, 2, INPUTS)."""
+    both = np.stack([states, states * MIRROR], axis=1).reshape(-1, STATE + FELT)
+    tipped = np.tanh(both[:, MISS][:, 2] / 0.002)  # as a block is that wedges under the fingers
+    return np.column_stack([features(both), tipped, both[:, STATE:]]).reshape(-1, 2, INPUTS)
+
+
+def symmetric(outputs: Outputs) -> Outputs:
+    """One row from the two for `policy_inputs`, so that left and right are a single lesson."""
+    mean = (outputs[:, 0] + outputs[:, 1]) / 2
+    mean[:, 1] = (outputs[:, 0, 1] - outputs[:, 1, 1]) / 2
+    return mean
 
 
 def features(states: Array) -> Array:
-    """(n, FEATURES), each of about size one."""
+    """Of what demos show too, (n, FEATURES), each of about size one."""
     miss, hand = states[:, MISS], states[:, HAND]
     distance = np.hypot(miss[:, 0], miss[:, 1])
     cos, sin = miss[:, :2].T / (distance + 0.01)

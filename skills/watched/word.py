@@ -19,7 +19,7 @@ from .learned import KIND, Config
 from .outcome import Outcome
 
 _TYPES = {"block": Block, "pad": Pad, "bin": Bin, "obstacle": Thing}
-_VERBS = {"slid": "slides", "held": "lifts and holds", "put": "carries and puts down"}
+_VERBS = {"slid": "slides block to", "held": "holds block", "put": "puts block down"}
 
 
 def load_words(path: StrPath) -> Words:
@@ -55,9 +55,14 @@ def like(outcome: Outcome) -> Mode:
     return "pick" if outcome.manner == "held" else "push"
 
 
-def signature(name: str, outcome: Outcome) -> str:
-    anchor = {"block": "other", None: ""}.get(outcome.anchor, outcome.anchor)
-    return f"{name}(block{anchor and ', '}{anchor})"
+def meaning(name: str, outcome: Outcome) -> str:
+    """The word's signature and its test of success, in a sentence."""
+    anchor = "other" if outcome.anchor == "block" else outcome.anchor
+    (x, y), place = outcome.offset, f"the middle of {anchor}" if anchor else "where it was"
+    place = f"{place} plus ({x:g}, {y:g}) m" if x or y else place
+    height = f" {outcome.rise * 1000:.0f} mm up," if outcome.manner == "held" else ""
+    call, verb = f"{name}(block{f', {anchor}' if anchor else ''})", _VERBS[outcome.manner]
+    return f"{call} {verb}{height} within {outcome.tolerance * 1000:.0f} mm of {place}"
 
 
 @cache
@@ -92,7 +97,7 @@ def words_for(name: str, outcome: Outcome, weights: Path) -> Words:
 
     move.__annotations__["anchor"] = _TYPES[outcome.anchor or "block"]
     effect = move if outcome.anchor else move_alone
-    effect.__doc__ = f"{signature(name, outcome)} {_VERBS[outcome.manner]} a block, as demos did"
+    effect.__doc__ = meaning(name, outcome)
     words = TabletopWords()
     checks = {"requires": can_start, "ensures": is_done}
     words.skill(name=name, like=like(outcome), aim=aim, controller=weights, **checks)(effect)  # type: ignore[arg-type]

@@ -7,9 +7,19 @@ import torch
 from torch import Tensor, nn
 
 from ....envs.tabletop.kinematics import Array
-from ...watched.states import ACTIONS, FEATURES, STATE, features
+from ...watched.states import (
+    ACTIONS,
+    FEATURES,
+    FELT,
+    INPUTS,
+    MIRROR,
+    STATE,
+    features,
+    policy_inputs,
+    symmetric,
+)
 from ..networks import mlp
-from ..on_policy import log_probability, mean_and_log_std, saturation_penalty
+from ..on_policy import log_probability, mean_and_log_std, sample_actions, saturation_penalty
 from ..ppo import PPO
 from ..proximity import ProximityPredictor
 from ..training import Step
@@ -19,19 +29,24 @@ from .practice import REPEAT, Experience
 HIDDEN = (64, 64)
 BATCH = 256
 NOISE = 0.003  # metres, on demos' states: the arm need not copy their every millimetre
-_MIRROR = np.array([1, -1, 1, 1, -1, 1, 1])
 _PPO = PPO(discount=0.96, smoothing=0.8, epochs=5, batch=384)
 
 
 class Learner(nn.Module, ABC):
     def __init__(self, lesson: Lesson) -> None:
         super().__init__()
-        self.policy = mlp([FEATURES, *HIDDEN, 2 * ACTIONS])
-        self.policy[-1].weight.data *= 0.1  # type: ignore[operator]
+        self.policy = mlp([INPUTS, *HIDDEN, 2 * ACTIONS])
+        first, *_, last = (x.data for x in self.policy.parameters() if x.ndim == 2)
+        first[:, FEATURES:] = 0  # cloning has nothing to learn these from
+        last *= 0.1
         self._states = np.concatenate(lesson.paths)
         self._following = np.concatenate(
             [x[np.minimum(np.arange(len(x)) + REPEAT, len(x) - 1)] for x in lesson.paths]
         )
+
+    @torch.no_grad()
+    def decide(self, states: Array, rng: np.random.Generator) -> Array:
+        return sample_actions(symmetric(self.policy(_tensor(policy_inputs(states)))), rng).numpy()
 
     @abstractmethod
     def learn(self, step: Step, own: Experience) -> None: ...
@@ -39,7 +54,7 @@ class Learner(nn.Module, ABC):
     def _shown(self, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """Some of the demos' frames, their states, and the states one decision later."""
         rows = rng.integers(len(self._states), size=count)
-        side = np.where(rng.random((count, 1)) < 0.5, _MIRROR, 1)
+        side = np.where(rng.random((count, 1)) < 0.5, MIRROR[:STATE], 1)
         noise = rng.normal(0, NOISE, (count, STATE)) * (np.arange(STATE) < STATE - 1)
         return rows, self._states[rows] * side + noise, self._following[rows] * side + noise
 
@@ -47,20 +62,22 @@ class Learner(nn.Module, ABC):
 class _Reinforced(Learner):
     def __init__(self, lesson: Lesson) -> None:
         super().__init__(lesson)
-        self.critic = mlp([FEATURES, *HIDDEN, 1])
+        self.critic = mlp([INPUTS, *HIDDEN, 1])
 
     @abstractmethod
     def rewards(self, step: Step, own: Experience) -> Tensor:
         """Bring the reward model up to date, and give each decision's reward."""
 
     def learn(self, step: Step, own: Experience) -> None:
-        seen, actions, last = inputs(own.states), _tensor(own.actions), torch.from_numpy(own.last)
-        advantages = _PPO.fit_critic(step, self.critic, seen, self.rewards(step, own), last)
+        seen, actions = _tensor(policy_inputs(own.states)), _tensor(own.actions)
+        last = torch.from_numpy(own.last)
+        either = seen[torch.arange(len(seen)), torch.randint(2, (len(seen),))]
+        advantages = _PPO.fit_critic(step, self.critic, either, self.rewards(step, own), last)
 
         def judge(rows: Tensor) -> tuple[Tensor, Tensor]:
-            outputs = self.policy(seen[rows])
+            outputs = symmetric(self.policy(seen[rows]))
             entropy = mean_and_log_std(outputs)[1].sum(-1).mean()
-            other_loss = 0.01 * saturation_penalty(outputs).mean() - 0.005 * entropy
+            other_loss = 0.01 * saturation_penalty(outputs).mean() - 0.015 * entropy
             return log_probability(outputs, actions[rows]), other_loss
 
         _PPO.improve(step, judge, advantages)
@@ -85,13 +102,13 @@ class GoalProximity(_Reinforced):
         self._steps_left = np.concatenate(left) * self.LENGTH / np.median([x[0] for x in left])
 
     def rewards(self, step: Step, own: Experience) -> Tensor:
-        following, is_first = inputs(own.following), step.index == 0
+        following, is_first = _features(own.following), step.index == 0
         astray = following[torch.from_numpy(~own.passed)]
         for member in self.members:
             if is_first:
                 rows, shown, _ = self._shown(self.CAPACITY, step.rng)
                 member.remember(
-                    inputs(shown), _tensor(self._steps_left[rows]), _all(len(rows), True)
+                    _features(shown), _tensor(self._steps_left[rows]), _all(len(rows), True)
                 )
             some = astray[torch.randperm(len(astray))[: self.CAPACITY // 8]]
             member.remember(some, torch.zeros(len(some)), _all(len(some), False))
@@ -99,7 +116,7 @@ class GoalProximity(_Reinforced):
         with torch.no_grad():
             before, after = (
                 torch.stack([member(x) for member in self.members])
-                for x in (inputs(own.states), following)
+                for x in (_features(own.states), following)
             )
         last, passed = torch.from_numpy(own.last), torch.from_numpy(own.passed)
         proximity = torch.where(last & passed, 1.0, after.mean(0))
@@ -156,18 +173,20 @@ class BCO(Learner):
         for _ in range(self.UPDATES):
             _, states, following = self._shown(BATCH, step.rng)
             inferred = self.inverse(_pairs(states, following)).detach().clamp(-1, 1)
-            mean, spread = self.policy(inputs(states)).chunk(2, dim=-1)
+            seen = _tensor(policy_inputs(np.pad(states, ((0, 0), (0, FELT)))))
+            seen[..., FEATURES:] = 0
+            mean, spread = symmetric(self.policy(seen)).chunk(2, dim=-1)
             # The spread stays as it began, so that the inverse model keeps seeing varied actions.
             step.descend((mean - inferred).square().mean() + spread.square().mean())
 
 
-def inputs(states: Array) -> Tensor:
+def _features(states: Array) -> Tensor:
     return _tensor(features(states))
 
 
 def _pairs(states: Array, following: Array) -> Tensor:
-    before = inputs(states)
-    return torch.column_stack([before, inputs(following) - before])
+    before = _features(states)
+    return torch.column_stack([before, _features(following) - before])
 
 
 def _tensor(values: Array) -> Tensor:

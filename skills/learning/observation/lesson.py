@@ -1,15 +1,19 @@
 """What demos of one skill show: where the block should end, and the states on the way there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ....envs.tabletop.demo import Demo, Track
+from ....envs.tabletop.demo_file import read_demo
 from ....envs.tabletop.kinematics import Array
 from ....envs.tabletop.scene import SceneObject
 from ....errors import InputError
+from ....files import StrPath
 from ...grasping import grip_height
 from ...protocol import HOVER
 from ...pushing import push_height
@@ -27,6 +31,8 @@ MAX_SCATTER = 0.06  # root mean square: ends that are farther apart are no one g
 FINGERTIP = 0.01  # from the grip point to the side of a block that it pushes
 _SHOWN = {"slid": "slid", "held": "lifted and kept in the air", "put": "lifted and put down"}
 
+Demos = Demo | StrPath | Iterable[Demo | StrPath]  # a path is a CSV file, or a folder of them
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
@@ -36,11 +42,10 @@ class Lesson:
     anchors: list[SceneObject]  # likewise; none if the outcome has no anchor
 
 
-def lesson_of(demos: Sequence[Demo]) -> Lesson:
+def lesson_of(demos: Demos) -> Lesson:
     """Each demo shows one block moved once. Demos that disagree are an `InputError`."""
-    if not demos:
+    if not (moves := [_Move(demo) for demo in _read(demos)]):
         raise InputError("there are no demos to learn from")
-    moves = [_Move(demo) for demo in demos]
     manners = [move.manner for move in moves]
     usual = moves[manners.index(max(manners, key=manners.count))]
     if odd := next((move for move in moves if move.manner != usual.manner), None):
@@ -60,19 +65,33 @@ def lesson_of(demos: Sequence[Demo]) -> Lesson:
             "the demos of one skill must have one goal"
         )
     # An offset that the ends' scatter could account for is none: the demos aim at the middle.
-    offset *= np.linalg.norm(offset) > max(2 * _scatter(ends) / np.sqrt(len(ends)), STILL)
+    offset *= np.linalg.norm(offset) > max(2 * _scatter(ends) / np.sqrt(len(ends)), MOVED / 2)
     least = min([LEAST_TOLERANCE, *(anchor.size / 3 for anchor in anchors)])
     held = usual.manner == "held"
     outcome = Outcome(
         manner=usual.manner,
         anchor=anchors[0].kind if anchors else None,
-        offset=(round(float(offset[0]), 4), round(float(offset[1]), 4)),
+        offset=(round(float(offset[0]), 3) + 0.0, round(float(offset[1]), 3) + 0.0),
         rise=round(float(rises.mean()) * held, 4),
         tolerance=round(max(least, 2 * _scatter(ends)), 4),
         rise_tolerance=round(_rise_tolerance(usual.manner, rises), 4),
     )
     paths = [move.states(outcome.manner) for move in moves]
     return Lesson(outcome, paths, [move.block for move in moves], anchors)
+
+
+def _read(demos: Demos) -> Iterator[Demo]:
+    for given in [demos] if isinstance(demos, Demo | str | PathLike) else demos:
+        if isinstance(given, Demo):
+            yield given
+        elif Path(given).is_dir():
+            files = sorted(Path(given).glob("[!.]*.[cC][sS][vV]"))
+            # Training leaves its curve beside its weights, which may be in this folder.
+            if not (files := [file for file in files if not file.name.endswith(".curve.csv")]):
+                raise InputError(f"{given}: this folder holds no .csv file")
+            yield from map(read_demo, files)
+        else:
+            yield read_demo(given)
 
 
 def _rise_tolerance(manner: Manner, rises: Array) -> float:
@@ -114,7 +133,7 @@ class _Move:
         track = _moved(seen, demo.source)
         if (seconds := track.times[-1] - track.times[0]) > MAX_SECONDS:
             raise InputError(
-                f"{demo.source}: it lasts {seconds:.0f} s, and a skill's demo {MAX_SECONDS:g} at most"
+                f"{demo.source}: it lasts {seconds:.0f} s; the limit is {MAX_SECONDS:g}"
             )
         self._times = np.arange(track.times[0], track.times[-1] + PERIOD_S, PERIOD_S)
         self._path = path = _resampled(self._times, track.times, track.positions)

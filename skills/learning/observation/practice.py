@@ -15,7 +15,7 @@ from ...protocol import Command, Flags, Goal, Observation
 from ...registry import load_modules, transition_into
 from ...rollout import Call, Rollout, Steps
 from ...watched.learned import command_of
-from ...watched.states import ACTIONS, STATE, observed
+from ...watched.states import ACTIONS, FELT, STATE, observed
 from ...watched.word import like
 from ...workspace import Infeasible
 from .lesson import Lesson
@@ -32,9 +32,9 @@ ATTEMPTS = 1000
 class Experience(NamedTuple):
     """Decisions, in episodes that are laid end to end."""
 
-    states: Array  # (n, STATE)
+    states: Array  # (n, STATE + FELT)
     actions: Array  # (n, ACTIONS)
-    following: Array  # (n, STATE)
+    following: Array  # (n, STATE + FELT)
     last: Flags  # (n,) of its episode
     passed: Flags  # (n,) its episode ended by passing the learned success test
 
@@ -55,7 +55,7 @@ class Practice:
     def episodes(self, decide: Callable[[Array], Array]) -> Experience:
         """One in each scene. `decide` gives actions for states."""
         world, outcome = self._rollout.world, self._outcome
-        states = np.zeros((len(world), DECISIONS + 1, STATE))
+        states = np.zeros((len(world), DECISIONS + 1, STATE + FELT))
         actions = np.zeros((len(world), DECISIONS + 1, ACTIONS))
         lengths, passed = np.zeros(len(world), int), np.zeros(len(world), bool)
 

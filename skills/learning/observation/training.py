@@ -1,25 +1,21 @@
 """From demos to a weights file that adds a word to the language."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
-import torch
 
-from ....envs.tabletop.demo import Demo
-from ....envs.tabletop.kinematics import Array
+from ....envs.tabletop.robot import load_robot
 from ....errors import InputError
 from ....files import StrPath
 from ....weights import Weights, save_weights
 from ...watched.learned import KIND
 from ...watched.word import check_name
 from ..networks import seeded, to_arrays
-from ..on_policy import sample_actions
 from ..training import Run, Schedule, Step, train
-from .learners import BCO, GAIfO, GoalProximity, inputs
-from .lesson import lesson_of
+from .learners import BCO, GAIfO, GoalProximity
+from .lesson import Demos, lesson_of
 from .methods import Method
 from .practice import DECISIONS, REPEAT, TRANSITION_STEPS, Practice
 
@@ -34,7 +30,7 @@ _LEARNERS = {Method.PROXIMITY: GoalProximity, Method.GAIFO: GAIfO, Method.BCO: B
 
 def learn_skill(
     name: str,
-    demos: Sequence[Demo],
+    demos: Demos,
     output: StrPath | None = None,
     *,
     robot: str = "panda",
@@ -50,6 +46,9 @@ def learn_skill(
     check_name(name)
     if steps < LEAST_STEPS:
         raise InputError(f"one round of practice takes {LEAST_STEPS} steps; {steps} are too few")
+    if output is not None and not str(output).endswith(".safetensors"):
+        raise InputError(f"{output}: give a file name that ends in .safetensors")
+    load_robot(robot)
     lesson = lesson_of(demos)
     with seeded(seed):
         learner = _LEARNERS[Method(method)](lesson)
@@ -59,14 +58,10 @@ def learn_skill(
         return Practice(lesson, robot, SCENES, np.random.default_rng([seed, batch, 1]))
 
     def one_round(step: Step) -> dict[str, float]:
-        @torch.no_grad()
-        def decide(states: Array) -> Array:
-            return sample_actions(learner.policy(inputs(states)), step.rng).numpy()
-
         batch, within = divmod(step.index, ROUNDS_IN_SCENES)
         practice = scenes(batch)
         before = practice.steps if within else 0
-        own = practice.episodes(decide)
+        own = practice.episodes(partial(learner.decide, rng=step.rng))
         learner.learn(step, own)
         return {"passed": own.passed[own.last].mean(), "steps": practice.steps - before}
 
@@ -76,7 +71,6 @@ def learn_skill(
     config = {"name": name, "outcome": asdict(lesson.outcome), "method": str(method)}
     config |= {"robot": robot, "demos": shown}
     run = Run(kind=KIND, config=config, command=command, seed=seed)
-    scenes(0)  # an arm that cannot be loaded leaves no checkpoint behind
     curve = train(learner, one_round, Schedule(steps=rounds, learning_rate=3e-3), run, output)
     results = {"steps": int(sum(curve["steps"])), "passed": float(np.mean(curve["passed"][-5:]))}
     policy = {key: x for key, x in to_arrays(learner).items() if key.startswith("policy.")}
