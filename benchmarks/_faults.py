@@ -13,7 +13,7 @@ from ..dsl.program import Program
 from ..envs.domains import parse_program
 from ..envs.tabletop.demo import Demo
 from ..envs.tabletop.kinematics import Array
-from ..envs.tabletop.scene import Scene
+from ..envs.tabletop.scene import Camera, Scene
 from ..skills.protocol import Command, Detections, Observation
 from ..skills.registry import Choice, Implementation, load_modules
 from ..weights import load_weights, save_weights
@@ -110,7 +110,8 @@ def noisy_transition(rng: Generator) -> Case:
 
 
 def noisy_perception(rng: Generator) -> Case:
-    return in_module(rng, "perception", noisy("perception", rng.uniform(0.3, 1.0), rng))
+    case = in_module(rng, "perception", noisy("perception", rng.uniform(0.5, 1.5), rng))
+    return replace(case, scene=replace(case.scene, camera=Camera(noise=0.002)))
 
 
 def pick_aims_aside(rng: Generator) -> Case:

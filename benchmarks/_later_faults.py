@@ -20,18 +20,22 @@ from ._faults import (
     healthy,
     in_module,
     loose_block,
-    misled,
     shipped,
     with_block,
 )
 from ._program_bugs import demos_of
 
 
-def place_from_a_height(rng: Generator) -> Case:
-    rise = np.array([0, 0, rng.uniform(0.03, 0.08), 0])
-    return in_module(
-        rng, "place", misled("place", lambda x: x._replace(goal=x.goal + rise)), TOWERS
-    )
+def tossing_place(rng: Generator) -> Case:
+    """It lets go as soon as it is called, while the hand is still on its way."""
+    module, step = shipped("place"), rng.integers(0, 2)
+
+    def place(seen: Observation) -> Command:
+        action, done = module(seen)
+        action[:, 4] = np.where(seen.step >= step, seen.goal_opening, action[:, 4])
+        return Command(action, done | (seen.step >= step + 5))
+
+    return in_module(rng, "place", place, TOWERS)
 
 
 def slack_grip(rng: Generator) -> Case:
@@ -47,11 +51,11 @@ def slack_grip(rng: Generator) -> Case:
 
 
 def veering_push(rng: Generator) -> Case:
-    module, veer = shipped("push"), rng.choice([-1, 1]) * rng.uniform(0.01, 0.03)
+    module, veer = shipped("push"), rng.choice([-1, 1]) * rng.uniform(0.03, 0.05)
 
     def push(seen: Observation) -> Command:
         action, done = module(seen)
-        action[:, :2] += veer * seen.heading[:, ::-1] * (-1, 1) * (seen.speed > 0.05)[:, None]
+        action[:, :2] += veer * seen.heading[:, ::-1] * (-1, 1) * (seen.hand[:, 2:3] < 0.04)
         return Command(action, done)
 
     program = parse_program("push(first(blocks), first(pads))\n")
@@ -117,7 +121,7 @@ def another_tasks_program(rng: Generator) -> Case:
 
 
 LATER_FAULTS: tuple[Fault, ...] = (
-    place_from_a_height,
+    tossing_place,
     slack_grip,
     veering_push,
     early_hand_over,

@@ -25,7 +25,7 @@ from ._program_bugs import EXPECTS, demos_of, with_goal
 from .synth import share_solved
 
 CASES, HEALTHY, PAIRS = 16, 200, 20  # of each kind of fault; with none; with two
-MOST_DRAWS = 40  # for each case that is wanted
+MOST_DRAWS = 12  # for each case that is wanted
 
 
 @dataclass(frozen=True)
@@ -115,5 +115,7 @@ def _top(name: str, results: Sequence[Result], more: str = "") -> Figure:
 
 
 def _share(name: str, hits: Sequence[bool], more: str = "") -> Figure:
-    share = Share(sum(hits), max(len(hits), 1))
+    share = Share(sum(hits), len(hits))
+    if not hits:
+        return Figure(name, 0.0, "no such fault showed")
     return Figure(name, share.rate, f"{share}{more}")
