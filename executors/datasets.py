@@ -104,7 +104,8 @@ def _target(dataset_id: str, root: StrPath | None) -> Path:
     except (TypeError, ValueError) as error:
         form = "a name and a version, such as stack-v0 or mine/stack-v0"
         raise InputError(f"{dataset_id!r} is not the id of a Minari dataset: {form}") from error
-    target = Path(root, dataset_id) if root else get_dataset_path(dataset_id)
+    # Minari cannot measure a dataset whose path is relative.
+    target = (Path(root, dataset_id) if root else get_dataset_path(dataset_id)).absolute()
     if target.exists():
         raise InputError(f"{target} exists already: give the dataset another version, or delete it")
     return target

@@ -19,6 +19,7 @@ from ...envs.domains import DOMAINS, vocabulary_named
 from ...envs.extensions import Use, given_words
 from ...errors import InputError, JobError
 from ...files import StrPath
+from ..neural.methods import Method
 from .annealing import Annealing
 from .cleanup import without_dead_code
 from .following import DemoAutomaton, Following, Unexplained
@@ -53,14 +54,29 @@ def demonstrated_domain(
 
 
 def synthesize_in_domain(
-    vocabulary: Vocabulary, demos: Sequence[StrPath], seconds: float = 60.0, seed: int = 0
+    vocabulary: Vocabulary,
+    demos: Sequence[StrPath],
+    seconds: float = 60.0,
+    seed: int = 0,
+    method: Method = "both",
+    weights: StrPath | None = None,
 ) -> Imitation:
     """The shortest program found that does as the demos do. Raises `JobError` if most differ."""
     if not demos:
         raise InputError("give at least one demo")
     attempts = _Attempts(time.monotonic() + seconds, seed)
     task = Following(DemoAutomaton(Interpreter(vocabulary), demos), tuple(range(len(demos))))
-    fit = attempts.fit(task, DOUBT_AFTER)
+    proposed = []
+    if method == "network" or (weights and method == "both"):
+        from ..neural.domain_rows import propose_in_domain
+
+        proposed = propose_in_domain(vocabulary, demos, weights)
+    if method == "network":
+        if not proposed:
+            raise JobError("the network proposes no program for these demos")
+        return Imitation(proposed[0], task.unexplained(proposed[0]))
+    whole = ((program, task.chosen) for program in proposed if task.fitted(program) == task.chosen)
+    fit = next(whole, None) or attempts.fit(task, DOUBT_AFTER)
     while 2 * _count(fit) <= len(demos) and attempts.has_time:
         fit = max(fit, attempts.fit(task, DOUBT_AFTER), key=_count)
     if 2 * _count(fit) <= len(demos):

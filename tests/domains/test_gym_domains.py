@@ -133,8 +133,9 @@ def test_doorkey_exports_what_the_environment_gave(cli, worlds, tmp_path, monkey
 
 
 @pytest.mark.parametrize(("text", "steps"), [("down(2)", 2), ("while true:\n    right()", 100)])
-def test_an_early_end_and_a_time_limit_are_truncations(text, steps, tmp_path):
-    written = export_minari(on_lake(text), "lake-v0", episodes=1, root=tmp_path)
+def test_an_early_end_and_a_time_limit_are_truncations(text, steps, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written = export_minari(on_lake(text), "lake-v0", episodes=1, root="datasets")
     (episode,) = minari.MinariDataset(written.path)
     assert (len(episode.observations), len(episode.actions)) == (steps + 1, steps)
     assert episode.truncations.tolist() == [False] * (steps - 1) + [True]
