@@ -40,7 +40,7 @@ def _dialogue(task: Lesson) -> _Dialogue:
     ]
     own += task.demos[1:] * 2
     while True:
-        found = attempt(demos)
+        found = attempt(demos, "search")
         demo, offers = _answer(task, found) if found else (None, 0)
         declined += offers - bool(demo)
         if not demo and (not found or (offers == OFFERS and not own_given)):
@@ -48,7 +48,7 @@ def _dialogue(task: Lesson) -> _Dialogue:
         if not demo or len(demos) == MOST_DEMOS:
             break
         demos.append(demo)
-    unasked = attempt([task.demos[0], *own[: len(demos) - 1]])
+    unasked = attempt([task.demos[0], *own[: len(demos) - 1]], "search")
     return _Dialogue(
         share_done(task, found) == 1, len(demos), declined, share_done(task, unasked) == 1
     )

@@ -40,7 +40,7 @@ def _trial(flaw: str, task: Lesson, other: Segmentation, number: int) -> tuple[b
         shown = _mistaken(task, shown, other, rng) if index == wrong else shown
         demo = _tracked(shown, rng, fumbles=flaw == "fumbles", source=str(index))
         demos.append(_mistracked(demo, rng) if flaw == "tracker" else demo)
-    found = attempt(demos)
+    found = attempt(demos, "search")
     named = found and [x.demo for x in found.set_aside] == [str(wrong)] * (wrong is not None)
     return share_done(task, found) == 1, bool(named)
 

@@ -60,7 +60,8 @@ def synth(
 
     if output and output.suffix.lower() in _NOT_PROGRAMS:
         raise InputError(f"{output}: -o names the program to write, not a demo or a scene")
-    if ask and (ask.suffix.lower() != ".toml" or ask in (*(scene or ()), mapping)):
+    inputs = {path.resolve() for path in (*(scene or ()), mapping) if path}
+    if ask and (ask.suffix.lower() != ".toml" or ask.resolve() in inputs):
         raise InputError(f"{ask}: --ask names a new scene file to write, which ends in .toml")
     leaps, vocabulary, question = syntax == "leaps" or is_leaps(output or ""), None, None
     if of_states := any(demo.suffix.lower() == ".jsonl" for demo in demos) or bool(domain):
@@ -102,7 +103,9 @@ def synth(
     if question:
         from ...envs.tabletop.scene_file import write_scene
 
-        ask = ask or (output.with_suffix(".ask.toml") if output and output.is_file() else None)
+        if not ask and output and output.is_file():  # the last one may now be a demo's --scene
+            names = (output.with_suffix(f".ask{n or ''}.toml") for n in range(len(inputs) + 1))
+            ask = next(name for name in names if name.resolve() not in inputs)
         if ask:
             write_scene(question.scene, ask)
         where = f"in {ask}" if ask else "in the scene that --ask FILE writes"

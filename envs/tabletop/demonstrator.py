@@ -95,7 +95,7 @@ class Demonstrator:
         spots, room = np.array(_SPOTS), np.array([o.size / 2 + 0.05 for o in self.scene.objects])
         apart = np.abs(spots[:, None] - self.positions[:, :2]).max(axis=2)
         free = spots[(apart > room).all(axis=1)]
-        return free[np.linalg.norm(free - near, axis=1).argmin()]
+        return free[np.linalg.norm(free - np.asarray(near, float), axis=1).argmin()]
 
     def demo(self, seed: int = 0, source: str = "demo", **tracker: Any) -> Demo:
         """What a `Tracker` with the given settings saw of it all."""

@@ -86,8 +86,8 @@ def _steps(body: s.Block, each: str | None = None) -> str:
             return "do no more"
         case (s.Do(s.Call(s.Name("pick"), (block,))), after, *rest) if to := _destination((after,)):
             said = f"move {each or _noun(block)} {to}"
-        case (first, *rest):
-            said = _step(first)
+        case _:
+            said, rest = _step(body[0]), body[1:]
     return f"{said}, then {_steps(tuple(rest))}" if rest else said
 
 

@@ -44,7 +44,7 @@ class Rows:
         self._all_cells = self.spread(self.every_row)
         kinds = self._states[:, :, twin_rules.KIND]
         self.kinds = {f"{kind}s": self._pack(kinds == index) for index, kind in enumerate(KINDS)}
-        self._answers: dict[str, NDArray[np.int64]] = {}
+        self._answers: dict[str, NDArray[np.integer]] = {}
         self._columns: dict[t.Role | str, list[tuple[int, int]]] = {}
         self._moments: dict[Episodes, Rows] = {}
 
@@ -128,7 +128,7 @@ class Rows:
         values = map(self.value, (condition.subject, *condition.tests))
         return self.any(reduce(operator.and_, values))
 
-    def answers(self, word: str) -> NDArray[np.int64]:
+    def answers(self, word: str) -> NDArray[np.integer]:
         """The twin's answers to a perception: (rows, x, y)."""
         if word not in self._answers and word not in TABLETOP.words:
             states = ((row.episode.trace, row.episode.done) for row in self.rows)

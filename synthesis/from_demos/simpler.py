@@ -36,8 +36,9 @@ def _simpler(node: s.Syntax) -> Iterator:
     for name, value in vars(node).items():
         if isinstance(value, s.Syntax):
             yield from (replace(node, **{name: other}) for other in _simpler(value))
-        for index, part in enumerate(value if type(value) is tuple else ()):
-            before, after = value[:index], value[index + 1 :]
+        parts: tuple = value if type(value) is tuple else ()
+        for index, part in enumerate(parts):
+            before, after = parts[:index], parts[index + 1 :]
             if isinstance(part, s.For | s.While | s.Repeat) and before + after:
                 yield replace(node, **{name: before + after})
             if isinstance(part, s.Do) and after and isinstance(after[0], s.Do):

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
@@ -60,14 +60,15 @@ class Mapping(BaseModel, extra="forbid"):
         known, found = {o.name.casefold(): o for o in scene.objects} if scene else {}, []
         for name, mapped in self.objects.items():
             like = known.get(name.casefold())
-            traits = vars(like) if like else {"position": (0.0, 0.0, 0.0)}
+            traits: dict[str, Any] = vars(like) if like else {"position": (0.0, 0.0, 0.0)}
             traits = traits | mapped.model_dump(include={*_TRAITS}, exclude_none=True)
             if missing := [trait for trait in _TRAITS if trait not in traits]:
                 raise InputError(
                     f"{place}: objects.{name}: the key {missing[0]!r} is missing; add it, or give "
                     "a scene file with an object of this name (--scene)"
                 )
-            found.append(SceneObject(**traits | {"name": name}))
+            traits["name"] = name
+            found.append(SceneObject(**traits))
         if not any(thing.kind == "block" for thing in found):
             raise InputError(f"{place}: none of the objects is a block")
         return found
