@@ -43,6 +43,7 @@ class Words:
     @overload
     def action(
         self,
+        /,
         *,
         name: str | None = None,
         requires: Function | None = None,
@@ -79,7 +80,9 @@ class Words:
     @overload
     def perception(self, function: F, /) -> F: ...
     @overload
-    def perception(self, *, name: str | None = None, fixed: bool = False) -> Callable[[F], F]: ...
+    def perception(
+        self, /, *, name: str | None = None, fixed: bool = False
+    ) -> Callable[[F], F]: ...
     def perception(
         self, function: Function | None = None, /, *, name: str | None = None, fixed: bool = False
     ) -> Any:
@@ -113,7 +116,7 @@ class Words:
         )
 
     def _read(self, function: Function, name: str | None) -> tuple[str, tuple[Type, ...], str]:
-        name = name or getattr(function, "__name__", "")
+        name = name or str(getattr(function, "__name__", ""))
         given = list(inspect.signature(function).parameters.values())
         if not given:
             raise mistake(function, "its first parameter must be the world")

@@ -115,6 +115,10 @@ def _maker(program: Program, env: str | gymnasium.Env | Maker | None, size: int 
     domain = domain_of(program.vocabulary)
     if env is None and isinstance(domain, GymDomain):
         return partial(domain.make_env, None, size)
+    if domain and not isinstance(domain, GymDomain):
+        raise InputError(
+            f"{domain.name} has no Gymnasium environment; `run --record` keeps its runs"
+        )
     if env is None:
         raise InputError("name the Gymnasium environment with --env, such as armlet/Stack-v0")
     if size is not None:

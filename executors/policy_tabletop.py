@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..dsl.program import Program
-from ..envs.extensions import Use
 from ..envs.tabletop.control import MAX_MOVE, MAX_TURN
 from ..envs.tabletop.kinematics import Array
 from ..envs.tabletop.world import World
@@ -22,7 +21,7 @@ from .tabletop import jobs_for
 class TabletopDriver:
     """Its modules sense the environment's own world, just as they do in `armlet run`."""
 
-    def __init__(self, program: Program, env: Any, use: Use, seed: int) -> None:
+    def __init__(self, program: Program, env: Any, use: Any, seed: int) -> None:
         self._world: World = env.world
         (self._job,) = jobs_for(program, self._world.scenes, seed=seed, use=use)
         self.failure: str | None = None

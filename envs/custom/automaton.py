@@ -75,7 +75,7 @@ class Automaton(ABC):
         returns, at = np.full(floors.shape, -np.inf), np.zeros(driver.REGISTERS, np.int64)
         memory, kept = np.zeros((2, driver.memory_for(*batch, self._capacity) + 1), np.int64)
         at[WORD] = -1
-        job = *batch, starts, np.ascontiguousarray(floors), returns
+        job = batch.code, batch.bounds, starts, np.ascontiguousarray(floors), returns
         rest = self._shapes, at, memory, kept, self._actions, *self._rules
         while not driver.play(*job, self._states, self._scores, self._calls, self._members, *rest):
             self._learn(int(at[STATE]), int(at[WORD]), int(at[SLOT]), memory)

@@ -92,6 +92,7 @@ class Domain(Words):
     @overload
     def task(
         self,
+        /,
         *,
         name: str | None = None,
         start: Function | None = None,

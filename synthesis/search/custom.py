@@ -4,7 +4,7 @@ import copy
 import threading
 import uuid
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -94,7 +94,7 @@ class DomainArena:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DomainArena) and self.identity == other.identity
 
-    @cached_property
+    @property
     def best(self) -> Returns:
         return _known(self).best
 
@@ -106,7 +106,7 @@ class DomainArena:
             returns = known.automaton.play(batch, known.states[starts], floors)
         excess = returns - known.best[starts]
         program, start = np.unravel_index(excess.argmax(), excess.shape)
-        known.rules.confirm(returns[program, start], known.best[starts[start]])
+        known.rules.confirm(float(returns[program, start]), known.best[starts[start]])
         return returns
 
 

@@ -15,10 +15,11 @@ from ...dsl.program import Program
 from ...dsl.vocabulary import Vocabulary
 from ...envs.custom.domain import Domain
 from ...envs.custom.interpreter import Interpreter
-from ...envs.domains import DOMAINS, vocabulary_named
+from ...envs.custom.world_files import MAX_FILE_BYTES
+from ...envs.domains import DOMAINS, domain_names, vocabulary_named
 from ...envs.extensions import Use, given_words
 from ...errors import InputError, JobError
-from ...files import StrPath
+from ...files import StrPath, read_text
 from ..neural.methods import Method
 from .annealing import Annealing
 from .cleanup import without_dead_code
@@ -50,7 +51,18 @@ def demonstrated_domain(
         if len(given) > 1:
             raise InputError(f"say which domain the demos are in: --domain {' or '.join(given)}")
         name = given[0] if given else None
+        if not name and _is_not_karel(demos[0]):
+            installed = " or ".join(name for name in domain_names() if name not in DOMAINS)
+            how = f"give it with --use FILE.py, or say --domain {installed or 'NAME'}"
+            raise InputError(
+                f'{demos[0]}: Karel\'s states have a "grid"; for another domain, {how}'
+            )
     return None if name is None or name in DOMAINS else vocabulary_named(name, use)
+
+
+def _is_not_karel(demo: StrPath) -> bool:
+    text = read_text(demo, MAX_FILE_BYTES).lstrip()
+    return text.startswith("{") and '"grid"' not in text and '"agent"' not in text
 
 
 def synthesize_in_domain(
