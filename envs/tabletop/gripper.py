@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from .kinematics import Array
+from .kinematics import Array, Indices
 from .mjcf import is_servo, joints_above
 
 FINGERTIPS = 0.0085  # reach this far past the point that the skills aim
@@ -62,28 +62,17 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
     owners = np.concatenate([[geom] * len(outline(model, geom)) for geom in moving])
     along = model.jnt_axis[joints[-1]]
     down = along * np.sign((clouds[0] - model.jnt_pos[joints[-1]]).mean(axis=0) @ along)
-    depth = (clouds @ down).max()
-    at_tips = (clouds[0] @ down > (clouds[0] @ down).max() - PAD_LENGTH).nonzero()[0]
-    travel = (clouds[-1] - clouds[0])[at_tips]
-    travel -= np.outer(travel @ down, down)
-    across = travel[np.linalg.norm(travel, axis=1).argmax()]
-    stroke = float(np.linalg.norm(across))
-    if stroke < LEAST_STROKE / 2 or (travel @ across).min() > -0.8 * stroke**2:
+    if not (jaws := _jaws(clouds, down)):
         raise ValueError(
             f"gripper: {name!r} does not move two fingers equally towards each other, as a "
             "parallel gripper's actuator does"
         )
-    across = across / stroke
-    sides = [at_tips[travel @ across * sign > 0] for sign in (1, -1)]
-    spans = (clouds[:, sides[0]] @ across).mean(axis=1) - (clouds[:, sides[1]] @ across).mean(
-        axis=1
-    )
-    if abs(spans[0]) > abs(spans[-1]):  # the lowest control opens it
+    across, *sides = jaws
+    left, right = ((clouds[:, side] @ across).mean(axis=1) for side in sides)
+    if abs(left[0] - right[0]) > abs(left[-1] - right[-1]):  # the lowest control opens it
         controls, stops, clouds, sides = controls[::-1], stops[::-1], clouds[::-1], sides[::-1]
-    pads = [
-        side[(sign * clouds[0, side] @ across).argmin()]
-        for side, sign in zip(sides, (1, -1), strict=True)
-    ]
+    outwards, depth = clouds[0] @ across, (clouds @ down).max()
+    pads = [sides[0][outwards[sides[0]].argmin()], sides[1][outwards[sides[1]].argmax()]]
     gaps = ((clouds[:, pads[0]] - clouds[:, pads[1]]) @ across).round(4) + 0.0
     middle = sum(clouds[0, side].max(axis=0) + clouds[0, side].min(axis=0) for side in sides) / 4
     origin = middle + (depth - FINGERTIPS - middle @ down) * down
@@ -166,6 +155,22 @@ def _sweep(
     if data.warning.number.any():
         raise ValueError("gripper: the simulation diverges as the fingers move")
     return np.array(stops), np.array(lengths)
+
+
+def _jaws(clouds: Array, down: Array) -> tuple[Array, Indices, Indices] | None:
+    """The line along which the fingertips move, and their points that go each way along it.
+
+    `clouds` are the moving parts' points at each stop, (stops, points, 3).
+    """
+    depths = clouds[0] @ down
+    at_tips = np.flatnonzero(depths > depths.max() - PAD_LENGTH)
+    travel = (clouds[-1] - clouds[0])[at_tips]
+    travel -= np.outer(travel @ down, down)
+    longest = travel[np.linalg.norm(travel, axis=1).argmax()]
+    stroke, along = float(np.linalg.norm(longest)), travel @ longest
+    if stroke < LEAST_STROKE / 2 or along.min() > -0.8 * stroke**2:
+        return None
+    return longest / stroke, at_tips[along > 0], at_tips[along < 0]
 
 
 def _points(model: mujoco.MjModel, qpos: Array, geoms: list[int], palm: int) -> Array:
