@@ -144,7 +144,8 @@ class Workspace:
     def _travel_z(self, pose: Array, hanging: float) -> float:
         """Over blocks and bins. A route gets the arm past fixed obstacles."""
         start, way = self.hand[:2], pose[:2] - self.hand[:2]
-        boxes, things = self.robot.hand_boxes, self._obstacles(fixed=False)
+        boxes = self.robot.hand_boxes
+        things = self._obstacles(fixed=False) if self.fixed else self.obstacles
         offsets = things[:, :2] - start
         along = np.clip((offsets * way).sum(axis=1) / max((way * way).sum(), 1e-12), 0, 1)
         distance = np.hypot(*(offsets - along[:, None] * way).T)

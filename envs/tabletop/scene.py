@@ -23,6 +23,8 @@ BLOCK_DENSITY = 700.0  # kg/m³
 WORK_AREA = ((0.32, 0.68), (-0.33, 0.33))  # x and y ranges of objects' centres
 MAX_OBJECTS = 200
 
+_HEIGHTS = {"bin": BIN_WALL_HEIGHT, "pad": 0.0}
+
 
 @dataclass(frozen=True, repr=False)
 class SceneObject:
@@ -67,8 +69,7 @@ class SceneObject:
     @property
     def extents(self) -> Point:
         """Its lengths along its own x, y and z. A bin's are those of its inside."""
-        height = {"bin": BIN_WALL_HEIGHT, "pad": 0.0}.get(self.kind, self.size)
-        return self.sides or (self.size, self.size, height)
+        return self.sides or (self.size, self.size, _HEIGHTS.get(self.kind, self.size))
 
     @property
     def height(self) -> float:
