@@ -26,7 +26,7 @@ Steps = list[tuple[int, int]]  # each block, and the bin, the table or the foot 
 def run(settings: Settings) -> Iterator[Figure]:
     tasks = unseen_lessons(settings.seed, 3 if settings.quick else 60)
     others = [task.demos[0] for task in (*tasks[1:], tasks[0])]
-    for flaw in ("none", "wrong-demo", "fumbles", "tracker"):
+    for flaw in ("wrong-demo", "fumbles", "tracker"):
         trials = spread(settings.workers, partial(_trial, flaw), tasks, others, range(len(tasks)))
         right, named = zip(*trials, strict=True)
         yield mean_of(f"{flaw}/right", right, f"share of programs right in all of {SCENES} scenes")

@@ -74,7 +74,7 @@ def synth(
     if vocabulary:
         from ...synthesis.search.imitation import synthesize_in_domain
 
-        found = synthesize_in_domain(vocabulary, demos, seconds, seed)
+        found = synthesize_in_domain(vocabulary, demos, seconds, seed, method, weights)
     elif of_states:
         from ...synthesis.from_steps.karel import synthesize_karel
 
