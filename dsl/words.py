@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from ..errors import InputError
@@ -17,7 +17,7 @@ from .vocabulary import Action, Constant, Function, Need, Perception, Vocabulary
 
 F = TypeVar("F", bound=Function)
 
-_GRAMMAR = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+_GRAMMAR = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
 _RESERVED = frozenset((*re.findall(r'"([A-Za-z]+)"', _GRAMMAR), *BUILTINS))
 _UNIONS = (typing.Union, types.UnionType)
 _LISTS = (list, Sequence, Collection, Iterable, Iterator)

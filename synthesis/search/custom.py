@@ -106,7 +106,7 @@ class DomainArena:
             returns = known.automaton.play(batch, known.states[starts], floors)
         excess = returns - known.best[starts]
         program, start = np.unravel_index(excess.argmax(), excess.shape)
-        known.rules.confirm(float(returns[program, start]), known.best[starts[start]])
+        known.rules.confirm(float(returns[program, start]), float(known.best[starts[start]]))
         return returns
 
 
