@@ -1,6 +1,7 @@
 """The language's checker, made to go on after a mistake and to note the type of each variable."""
 
 from collections.abc import Collection
+from copy import copy
 from dataclasses import replace
 
 from ..dsl import syntax as s
@@ -16,7 +17,11 @@ _ANYTHING = Value(Node(Form.CONSTANT), UNKNOWN)  # which leads to no further mis
 
 
 class Findings(Checker):
-    """`excused` names are defined in text that could not be read, and so are not unknown."""
+    """`excused` names are defined in text that could not be read, and so are not unknown.
+
+    It leaves no cycles, which would keep each version of a document until a long collection: a
+    copy of an error has no traceback, and procedures forget each other at the end.
+    """
 
     def __init__(self, file: File, vocabulary: Vocabulary, excused: Collection[str] | None) -> None:
         super().__init__(file.source, vocabulary)
@@ -30,7 +35,9 @@ class Findings(Checker):
         except ProgramError as error:
             # What is in hand is not known once an action has been left out.
             if not (self._stumbles or excused is not None) or "cannot run" not in error.message:
-                self.mistakes.setdefault(error.span, error)
+                self.mistakes.setdefault(error.span, copy(error))
+        for procedures in self._defined.values():
+            procedures.clear()
 
     def statement(self, statement: s.Statement, scope: Scope) -> Lowered:
         depth, stumbles = len(self.calling), self._stumbles
@@ -70,7 +77,7 @@ class Findings(Checker):
         del self.calling[depth:]
         self._stumbles += 1
         if not follows:
-            self.mistakes.setdefault(error.span, error)
+            self.mistakes.setdefault(error.span, copy(error))
         return _ANYTHING
 
     def _note(self, name: s.Name, type_: Type) -> None:

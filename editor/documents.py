@@ -1,9 +1,9 @@
 """The texts that an editor has open, and all that is worked out from each."""
 
-import copy
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -86,7 +86,7 @@ class Document:
             else:
                 parse_program(self.source.text, self.source.name)
         except ProgramError as error:
-            mistakes.append(error)
+            mistakes.append(copy(error))
         except InputError as error:
             mistakes.append(ProgramError(self.source, NOWHERE, str(error)))
         self._mistakes = sorted(mistakes, key=lambda mistake: mistake.span[:2])
@@ -109,7 +109,7 @@ class Document:
         try:
             file = self._with_imports(module)
         except ProgramError as error:
-            mistakes.append(error)
+            mistakes.append(copy(error))
             file, unread = File(self.source, replace(module, imports=())), [*unread, self.parts[0]]
         lost = Outline([sentence for part in unread for sentence in part.sentences])
         excused = {symbol.name for symbol in lost.symbols.values()} if unread else None
@@ -137,7 +137,7 @@ class Project:
         self._vocabularies: dict[s.Name | None, Vocabulary] = {}
 
     def copy(self) -> "Project":
-        other = copy.copy(self)
+        other = copy(self)
         other.open = self.open.copy()
         return other
 

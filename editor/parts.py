@@ -5,6 +5,7 @@ A mistake then spoils only its own statement, and an edit parses only the one th
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -27,7 +28,7 @@ class Part:
         try:
             self.module = parse(Source(text))
         except ProgramError as error:
-            self.error = error
+            self.error = copy(error)  # whose traceback would hold on to the whole document
         self._nodes = [*self.module.children()]
         for node in self._nodes:
             self._nodes += node.children()

@@ -43,10 +43,13 @@ def check_renaming(uses: Uses, name: str) -> None:
         raise InputError(f"{name!r} is not a name: use letters, digits and _, and no keyword")
     project = next(iter(uses)).project.copy()
     renamed = [project.update(x.source.name, _renamed(x, words, name)) for x, words in uses.items()]
-    for old, new in zip(uses, renamed, strict=True):
-        taken = name in BUILTINS or name in old.vocabulary.words
-        if taken or [*_meaning(old)] != [*_meaning(new)]:
-            raise InputError(f"{name!r} already has a meaning in {old.source.name}")
+    try:
+        for old, new in zip(uses, renamed, strict=True):
+            taken = name in BUILTINS or name in old.vocabulary.words
+            if taken or [*_meaning(old)] != [*_meaning(new)]:
+                raise InputError(f"{name!r} already has a meaning in {old.source.name}")
+    finally:
+        project.open.clear()  # or it and its documents wait for a long collection
 
 
 def _renamed(document: Document, words: list[Word], name: str) -> str:

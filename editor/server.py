@@ -25,7 +25,7 @@ from .protocol import LEGEND, Places, completion_item, markup, name_of
 from .references import Uses, check_renaming, origin_of, uses_of
 
 _PAUSE_S = 0.002  # in which keystrokes that are already on their way make one check
-_NEW_OBJECTS = 50_000  # between collections; a syntax tree is many, with no cycles
+_NEW_OBJECTS = 10_000  # between collections; a syntax tree is many, with no cycles
 
 
 class Server(LanguageServer):

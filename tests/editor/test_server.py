@@ -1,7 +1,9 @@
 """`armlet lsp`, as a process of its own, through pygls's client."""
 
 import asyncio
+import gc
 import re
+import weakref
 from contextlib import AsyncExitStack
 
 import pytest
@@ -259,6 +261,19 @@ def test_the_editor_finds_a_mistake_exactly_when_check_does(texts):
             assert project.update("nowhere/main.arm", text).check()
         else:
             assert not project.update("nowhere/main.arm", text).check()
+
+
+def test_earlier_versions_are_freed_with_no_collection():
+    project, text = Project(), "from gone import f\ndef g(b):\n    pik(b)\ng(1)\nif (\n"
+    gc.disable()
+    try:
+        (first := project.update("a.arm", text)).check()
+        earlier = weakref.ref(first)
+        del first
+        project.update("a.arm", text).check()
+        assert earlier() is None
+    finally:
+        gc.enable()
 
 
 def test_the_benchmark_times_every_kind_of_answer():
