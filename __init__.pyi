@@ -2,6 +2,7 @@ from .diagnosis.causes import Cause as Cause
 from .diagnosis.causes import Diagnosis as Diagnosis
 from .diagnosis.diagnoser import diagnose as diagnose
 from .diagnosis.diagnoser import diagnose_record as diagnose_record
+from .diagnosis.domains import diagnose_in_domain as diagnose_in_domain
 from .diagnosis.repairs import repair as repair
 from .diagnosis.report.page import write_report as write_report
 from .diagnosis.tally import Tally as Tally
@@ -17,6 +18,7 @@ from .envs.domains import load_program as load_program
 from .envs.domains import parse_program as parse_program
 from .envs.karel.leaps import format_leaps as format_leaps
 from .envs.karel.run import run_karel as run_karel
+from .envs.tabletop.datasets.episodes import read_dataset as read_dataset
 from .envs.tabletop.demo import Demo as Demo
 from .envs.tabletop.demo_file import read_demo as read_demo
 from .envs.tabletop.demo_file import write_demo as write_demo

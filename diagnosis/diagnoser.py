@@ -40,13 +40,14 @@ def diagnose(
     `demos` show the task, in any scenes. Without them, the goal is what the program `expect`s.
     """
     jobs = jobs_for(program, scenes, seed=seed, use=use, retries=retries)
-    return Diagnoser(program, Intent(demos), threads).diagnose(jobs)
+    return Diagnoser(program, Intent(demos, program.vocabulary), threads).diagnose(jobs)
 
 
 def diagnose_record(record: Record, demos: Iterable[Demo | StrPath] = ()) -> Diagnosis:
     """A run that was cut off is first played to its end."""
     run = record.run if record.is_whole else resumed(record, len(record.run.calls) - 1)
-    (found,) = Diagnoser(record.job.program, Intent(demos)).explain([record.job], [run])
+    program = record.job.program
+    (found,) = Diagnoser(program, Intent(demos, program.vocabulary)).explain([record.job], [run])
     cut_off = "the record was cut off, so this is the run as it goes on from its last call"
     return found if record.is_whole else replace(found, notes=(cut_off, *found.notes))
 
@@ -76,7 +77,8 @@ class Diagnoser:
     def _conclude(
         self, job: Job, run: Run, plan: Rehearsal, case: Investigation, steps: int
     ) -> Diagnosis:
-        causes, notes, fix = case.causes, [], None
+        causes, fix = case.causes, None
+        notes = [f"a demo was set aside: {why}" for why in self.intent.unread]
         if plan.fault and isinstance(fault := plan.fault.__cause__, WordFault):
             causes = [*causes, blame_word(self.program, fault, plan.fault.span.line)]
         elif miss := self.intent.miss(self.program, plan):

@@ -7,13 +7,15 @@ from itertools import islice, zip_longest
 
 from ..dsl.machine import ProgramFault
 from ..dsl.program import Program
+from ..dsl.vocabulary import Vocabulary
 from ..envs.tabletop.demo import Demo
-from ..envs.tabletop.demo_file import read_demo
 from ..envs.tabletop.twin import Twin
+from ..envs.tabletop.vocabulary import TABLETOP
 from ..files import StrPath
 from ..synthesis.from_demos.explanation import Mismatch, find_mismatch
+from ..synthesis.from_demos.loading import Sources
 from ..synthesis.from_demos.moves import Move, Segmentation
-from ..synthesis.from_demos.segmentation import segment
+from ..synthesis.from_demos.readings import Readings
 from ..synthesis.from_demos.synthesizer import NoProgramFits, synthesize
 from ..synthesis.from_demos.traces import Trace
 
@@ -74,20 +76,25 @@ class Miss:
 
 
 class Intent:
-    def __init__(self, demos: Iterable[Demo | StrPath] = ()) -> None:
-        self._demos = [demo if isinstance(demo, Demo) else read_demo(demo) for demo in demos]
-        self._shown = [segment(demo) for demo in self._demos]
-        self._traces = [Trace(shown.without_reaches()) for shown in self._shown]
-        self._with_reaches = [Trace(shown) for shown in self._shown]
+    def __init__(
+        self, demos: Iterable[Demo | StrPath] = (), vocabulary: Vocabulary = TABLETOP
+    ) -> None:
+        self._demos, self._vocabulary = list(demos), vocabulary
+        self._shown, self.unread = (
+            Sources((), None).segmented(self._demos) if self._demos else ([], [])
+        )
+        self._readings = [Readings(shown.without_reaches()) for shown in self._shown]
         self.contradiction = lru_cache(4)(self._contradiction)
 
     @cached_property
     def _synthesis(self) -> tuple[Program | None, list[str]]:
+        if not self._demos:
+            return None, []
         try:
-            found = synthesize(self._demos, SYNTHESIS_SECONDS) if self._demos else None
+            found = synthesize(self._demos, SYNTHESIS_SECONDS, use=self._vocabulary.parts)
         except NoProgramFits:
-            found = None
-        return (found.program, [each.demo for each in found.set_aside]) if found else (None, [])
+            return None, []
+        return found.program, [each.demo for each in found.set_aside]
 
     @property
     def model(self) -> Program | None:
@@ -104,12 +111,18 @@ class Intent:
 
     def _contradiction(self, program: Program) -> Mismatch | None:
         """The first demo that `program` does not explain, but for any that no other agrees with."""
-        for plain, full in zip(self._traces, self._with_reaches, strict=True):
-            mismatch = find_mismatch(program, plain)
-            if mismatch and full.moves != plain.moves and not find_mismatch(program, full):
+        for readings, shown in zip(self._readings, self._shown, strict=True):
+            fitting, plain = readings.explained_by(program), readings.traces[0]
+            if (
+                not fitting
+                and shown != shown.without_reaches()
+                and not find_mismatch(program, Trace(shown))
+            ):
                 continue
-            if not mismatch or _ends_alike(program, plain.shown):
-                mismatch = self._order_left_open(program, plain.shown)
+            if fitting or _ends_alike(program, plain.shown):
+                mismatch = self._order_left_open(program, (fitting or plain).shown)
+            else:
+                mismatch = find_mismatch(program, plain)
             if mismatch and mismatch.demo not in self.set_aside:
                 return mismatch
         return None

@@ -76,7 +76,7 @@ def repair(
     tests: int = TESTS,
 ) -> Repair | None:
     """None if nothing goes wrong in `scenes`. Raises `JobError` if the fault cannot be mended."""
-    jobs, intent = jobs_for(program, scenes, seed=seed, use=use), Intent(demos)
+    jobs, intent = jobs_for(program, scenes, seed=seed, use=use), Intent(demos, program.vocabulary)
     if not (blamed := _most_blamed(Diagnoser(program, intent).diagnose(jobs))):
         return None
     cause, failed = blamed

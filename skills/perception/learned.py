@@ -37,7 +37,7 @@ class LearnedPerception:
         if starting.any():
             tracks[:, starting] = np.array(tracking.first_tracks(frame))[:, starting]
             self._palettes[runs[starting]], self._votes[runs[starting]] = 0, 0
-        fixed = detections.kinds == ALL_KINDS.index("obstacle")
+        fixed = detections.kinds != ALL_KINDS.index("block")
         tracks[0, fixed] = frame.pose[fixed]
         self._tracks[:, runs] = tracks
         self._fingers[runs] = np.column_stack([detections.opening, detections.grip])

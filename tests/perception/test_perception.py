@@ -112,3 +112,8 @@ def test_it_beats_thresholds_on_the_latest_detections():
     values = {figure.name: figure.value for figure in islice(figures, 5)}
     assert values["wrong/learned"] < values["wrong/thresholds"]
     assert values["error-mm/learned"] < values["error-mm/thresholds"] / 3
+
+
+def test_bins_and_pads_are_seen_where_they_are_whatever_the_hand_does():
+    frames = armlet.run_scene(REDS_TO_BIN, NOISY).frames().frames
+    assert np.abs(frames["perceived"] - frames["poses"])[:, 4:].max() < 1e-9
