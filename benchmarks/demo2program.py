@@ -17,13 +17,16 @@ from ..envs.karel.vocabulary import KAREL
 from ..errors import JobError
 from ..synthesis.from_steps.karel import synthesize_karel
 from ..synthesis.neural.config import Readings
+from ..synthesis.neural.karel_lessons import karel_lessons
 from ..synthesis.neural.methods import Method
+from ..synthesis.neural.training import train_network
 from ..workers import spread
 from . import Figure, Settings
+from ._imitator import Imitator, train_imitator
 from ._karel_demos import Problem, problems
 
 METHODS: dict[str, Method] = {"default": "both", "search": "search", "network": "network"}
-PROGRAMS = 2000  # of the test split
+SEARCHED_PROGRAMS = 1000  # of the test split, for the search alone; the others take them all
 DEEPER_PROGRAMS, DEEPER_LEVELS = 500, 6
 LOT = 100  # programs that a worker takes at once
 SECONDS = 10.0
@@ -39,25 +42,22 @@ class _Score(NamedTuple):
 
 def run(settings: Settings) -> Iterator[Figure]:
     rng = np.random.default_rng([settings.seed, 1])
-    if settings.quick:  # drawing the splits takes longer than all the rest
-        programs = next(distinct_programs(rng))[:10]
-    else:
-        programs = rng.permutation(benchmark_programs()["test"])[:PROGRAMS]
+    # Drawing the splits takes longer than all the rest of a quick run.
+    programs = next(distinct_programs(rng))[:10] if settings.quick else benchmark_programs()["test"]
     tasks = [*problems(programs, rng)]
     branches = np.array([task.branches for task in tasks])
     with tempfile.TemporaryDirectory() as folder:
         weights = Path(folder, "karel.safetensors") if settings.retrain else None
-        imitated = _imitated(tasks, settings, weights)
+        imitator = _retrain(settings, weights) if weights else None
         for name, method in METHODS.items():
-            yield from _figures(name, _scores(tasks, method, weights, settings), branches)
-        copied = [(task.actions[SEEN:] == task.actions[0]).all() for task in tasks]
-        for name, rights in (("imitator", imitated), ("copy", copied)):
-            yield _share(f"{name}/execution", rights)
-            yield _share(f"{name}/branching/execution", np.array(rights)[branches])
+            some = tasks[:SEARCHED_PROGRAMS] if method == "search" else tasks
+            yield from _figures(name, _scores(some, method, weights, settings), branches)
         if not settings.quick:
-            tasks = [*problems(_deeper(rng), rng)]
-            scores = _scores(tasks, "both", weights, settings)
+            scores = _scores([*problems(_deeper(rng), rng)], "both", weights, settings)
             yield _share("default/deeper/execution", [score.execution for score in scores])
+    copied = [(task.actions[SEEN:] == task.actions[0]).all() for task in tasks]
+    yield from _executions("copy", np.array(copied), branches)
+    yield from _executions("imitator", _imitated(tasks, imitator or Imitator.load()), branches)
 
 
 def _deeper(rng: np.random.Generator) -> Tokens:
@@ -66,27 +66,22 @@ def _deeper(rng: np.random.Generator) -> Tokens:
     return rng.permutation(np.concatenate([next(source), next(source)]))[:DEEPER_PROGRAMS]
 
 
-def _imitated(tasks: list[Problem], settings: Settings, retrained: Path | None) -> list[bool]:
-    """If asked to, it first trains the imitator, and the network into `retrained`."""
-    from ..synthesis.neural.karel_lessons import karel_lessons
-    from ..synthesis.neural.training import train_network
-    from ._imitator import Imitator, train_imitator
+def _retrain(settings: Settings, output: Path) -> Imitator:
+    """The network goes to `output`."""
+    quick_steps = 5 if settings.quick else None
+    lessons = karel_lessons(np.random.default_rng(settings.seed), quick_steps)
+    train_network(lessons, quick_steps or lessons.steps, settings.seed, output)
+    return train_imitator(lessons, quick_steps or lessons.steps, settings.seed)
 
-    if retrained:
-        quick_steps = 5 if settings.quick else None
-        lessons = karel_lessons(np.random.default_rng(settings.seed), quick_steps)
-        steps = quick_steps or lessons.steps
-        train_network(lessons, steps, settings.seed, retrained)
-        imitator = train_imitator(lessons, steps, settings.seed)
-    else:
-        imitator = Imitator.load()
+
+def _imitated(tasks: list[Problem], imitator: Imitator) -> np.ndarray:
     rights = []
     for lot in _lots(tasks):
         actions, answers = np.array([x.actions for x in lot]), np.array([x.answers for x in lot])
-        rights += imitator.repeats(
-            Readings.of_steps(actions, len(KAREL.actions), answers), SEEN
-        ).tolist()
-    return rights
+        rights.append(
+            imitator.repeats(Readings.of_steps(actions, len(KAREL.actions), answers), SEEN)
+        )
+    return np.concatenate(rights)
 
 
 def _lots(tasks: list[Problem]) -> list[list[Problem]]:
@@ -117,8 +112,7 @@ def _solve(method: Method, weights: Path | None, tasks: list[Problem]) -> list[_
 
 def _figures(name: str, scores: list[_Score], branches: np.ndarray) -> Iterator[Figure]:
     execution, program, sequence, fits, seconds = map(np.array, zip(*scores, strict=True))
-    yield _share(f"{name}/execution", execution)
-    yield _share(f"{name}/branching/execution", execution[branches])
+    yield from _executions(name, execution, branches[: len(scores)])
     yield _share(f"{name}/program", program)
     yield _share(f"{name}/sequence", sequence)
     yield _share(f"{name}/fit", fits)
@@ -126,6 +120,11 @@ def _figures(name: str, scores: list[_Score], branches: np.ndarray) -> Iterator[
     yield Figure(f"{name}/misses-that-fit", int((fits & ~execution).sum()), misses)
     spread_note = f"CPU; 99% within {np.quantile(seconds, 0.99):.2f}"
     yield Figure(f"{name}/seconds/median", statistics.median(seconds.tolist()), spread_note)
+
+
+def _executions(name: str, rights: np.ndarray, branches: np.ndarray) -> Iterator[Figure]:
+    yield _share(f"{name}/execution", rights)
+    yield _share(f"{name}/branching/execution", rights[branches])
 
 
 def _share(name: str, rights: Sequence[bool] | np.ndarray) -> Figure:

@@ -62,7 +62,7 @@ class Summarizer(nn.Module):
         state = nn.functional.silu(read[:-1, :, 0] + self.recall(vectors))
         logits = torch.cat([self.next_action(state), self.next_perception(state)], dim=-1)
         errors = present[1:, :, 0] * nn.functional.binary_cross_entropy_with_logits(
-            logits.float(), rows[1:, :, 0], reduction="none"
+            logits.float(), rows[1:, :, 0].clamp(max=1), reduction="none"
         )
         losses = errors[..., : self.changes].mean(-1), errors[..., self.changes :].mean(-1)
         return vectors, torch.stack(losses).sum((1, 2))

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from ...dsl.derivations import PAD, ROOT, Tokens
-from ...dsl.grammar import MAX_TOKENS, Grammar, padded
+from ...dsl.grammar import MAX_TOKENS, Grammar
 from ...dsl.pieces import Role
 from ...errors import InputError
 from ...files import StrPath
@@ -44,41 +44,47 @@ class Proposer:
             return _shipped(grammar, features)
         return Proposer(grammar, load_weights(path, KIND), features)
 
-    def propose(self, demos: Sequence[Array], count: int) -> Proposals:
-        """A beam search for programs. Each demo is (rows, features)."""
+    def propose(self, demos: Sequence[Array], count: int, floor: float = -np.inf) -> Proposals:
+        """A beam search for programs with log odds above `floor`. A demo is (rows, features)."""
         tables, vector = self.grammar.tables, self.summarize(demos)
         hint = self._linear("decoder.hint", vector)
         output, cell = np.split(self._linear("decoder.first_state", vector)[None], 2, axis=1)
-        state, scores = (np.tanh(output), cell), np.zeros(1)
-        beam: list[tuple[list[int], list[int]]] = [([PAD], [ROOT])]  # tokens, and pending holes
-        done: list[tuple[float, list[int]]] = []
-        for _ in range(MAX_TOKENS):
-            last, symbols = np.array([(tokens[-1], holes[-1]) for tokens, holes in beam]).T
-            inputs = self._arrays["decoder.token.weight"][last + 1] + hint
+        state, scores, tokens = (np.tanh(output), cell), np.zeros(1, np.float32), np.full(1, PAD)
+        programs, pending = (
+            np.full((1, MAX_TOKENS), PAD),
+            np.full((1, MAX_TOKENS * tables.holes.shape[2]), ROOT, np.int16),
+        )
+        depths, done = np.ones(1, np.int64), Proposals(programs[:0], scores[:0])
+        for at in range(MAX_TOKENS):
+            symbols = pending[np.arange(len(depths)), depths - 1]
+            inputs = self._arrays["decoder.token.weight"][tokens + 1] + hint
             inputs += self._arrays["decoder.role.weight"][self._roles[symbols]]
             state = self._step("decoder.lstm", inputs, state)
             logits = self._linear("decoder.head", state[0]) + self._barred[symbols]
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            with np.errstate(divide="ignore"):
-                totals = scores[:, None] + np.log(odds / odds.sum(axis=1, keepdims=True))
-            floor = sorted(done)[-count][0] if len(done) >= count else -np.inf
-            grown = []
-            for place in np.argsort(-totals, axis=None)[:count].tolist():
-                row, token = divmod(place, totals.shape[1])
-                if totals[row, token] <= floor:
-                    break
-                opened = tables.holes[symbols[row], token, : tables.arity[token]].tolist()
-                tokens, holes = [*beam[row][0], token], beam[row][1][:-1] + opened[::-1]
-                if holes:
-                    grown.append((row, totals[row, token], (tokens, holes)))
-                else:
-                    done.append((totals[row, token], tokens[1:]))
-            if not grown:
+            logits -= logits.max(axis=1, keepdims=True)
+            totals = logits + (scores - np.log(np.exp(logits).sum(axis=1)))[:, None]
+            rows, tokens = np.nonzero(totals > floor)
+            best = np.argsort(-totals[rows, tokens], kind="stable")[:count]
+            rows, tokens = rows[best], tokens[best]
+            programs, pending, scores = programs[rows], pending[rows], totals[rows, tokens]
+            programs[:, at], depths = tokens, depths[rows] + tables.arity[tokens] - 1
+            holes = tables.holes[symbols[rows], tokens]
+            which, place = np.nonzero(holes != PAD)
+            pending[which, depths[which] - 1 - place] = holes[which, place]
+
+            if not (going := depths > 0).all():
+                odds = np.concatenate([done.log_odds, scores[~going]])
+                best = np.argsort(-odds, kind="stable")[:count]
+                done = Proposals(
+                    np.concatenate([done.programs, programs[~going]])[best], odds[best]
+                )
+                floor = done.log_odds[-1] if len(best) == count else floor
+            if not going.any():
                 break
-            rows, scores, beam = ([*part] for part in zip(*grown, strict=True))
-            state, scores = (state[0][rows], state[1][rows]), np.array(scores)
-        done = sorted(done, reverse=True)[:count]
-        return Proposals(padded([tokens for _, tokens in done]), np.array([x for x, _ in done]))
+            programs, pending, depths = programs[going], pending[going], depths[going]
+            scores, tokens, rows = scores[going], tokens[going], rows[going]
+            state = state[0][rows], state[1][rows]
+        return done
 
     def summarize(self, demos: Sequence[Array]) -> Array:
         lengths, each = np.array([len(demo) for demo in demos]), np.arange(len(demos))

@@ -14,6 +14,8 @@ from .rows import FEATURES, Remainders, read
 MOST_BLOCKS = 6
 NO_STATEMENT = -1  # pads a program, which is a row of indices into a batch of statements
 
+_MISFIT, _OUT_OF_ORDER, _IN_ORDER = range(3)
+
 
 class Scenes(NamedTuple):
     states: Cells  # (scenes, rows, 4), padded
@@ -97,25 +99,40 @@ def read_runs(
 
 
 @jit
-def advance(statements: Batch, statement: int, left: Remainders) -> bool:
+def moves_made(statements: Batch, left: Remainders) -> tuple[Cells, np.ndarray]:
+    """How many of each demo's moves each statement makes, or -1 if it fails or makes another; and
+    whether it always makes the next ones, in their order."""
+    counts = np.empty((len(statements.bounds) - 1, len(left.sizes)), np.int64)
+    in_order = np.ones(len(counts), np.bool_)
+    for statement in range(len(counts)):
+        after = Remainders(left.states.copy(), left.sizes, left.moves.copy(), left.counts.copy())
+        fits = advance(statements, statement, after)
+        for demo in range(len(fits)):
+            counts[statement, demo] = left.counts[demo] - after.counts[demo] if fits[demo] else -1
+            in_order[statement] &= fits[demo] == _IN_ORDER
+    return counts, in_order
+
+
+@jit
+def advance(statements: Batch, statement: int, left: Remainders) -> Cells:
     """Run a statement in each demo, and strike out the next move of each block that it moves.
 
-    Gives whether it never failed, and moved those blocks as the demos do.
+    Gives how well it keeps to each demo.
     """
     made, program = np.empty((left.moves.shape[1] + 1, 3), np.int64), np.full(1, statement)
-    fits = True
+    fits = np.empty(len(left.sizes), np.int64)
     for demo in range(len(left.sizes)):
         count = _run(statements, program, left.states[demo, : left.sizes[demo]], made)
-        fits &= count >= 0
+        fits[demo] = _IN_ORDER if count >= 0 else _MISFIT
         for move in range(count):
             shown, at = left.moves[demo], 0
             while at < left.counts[demo] and shown[at, 0] != made[move, 0]:
                 at += 1
-            if at == left.counts[demo]:
-                fits = False
-                continue
-            fits &= shown[at, 1] == made[move, 1]
-            left.counts[demo] -= 1
+            if at == left.counts[demo] or shown[at, 1] != made[move, 1]:
+                fits[demo] = _MISFIT
+            elif at:
+                fits[demo] = min(fits[demo], _OUT_OF_ORDER)
+            left.counts[demo] -= at < left.counts[demo]
             for later in range(at, left.counts[demo]):
                 shown[later, 0], shown[later, 1] = shown[later + 1, 0], shown[later + 1, 1]
     return fits
