@@ -23,9 +23,15 @@ class Rest:
 
 
 def tracking_noise(demo: Demo) -> float:
-    """The standard deviation of one coordinate. Objects mostly rest, so most steps are noise."""
-    steps = np.concatenate([np.diff(track.positions, axis=0) for track in demo.tracks])
-    return float(np.median(np.abs(steps), axis=0).max() / 0.954) if len(steps) else 0.0
+    """The standard deviation of one coordinate. Objects mostly rest, so most steps are noise.
+
+    One block alone may mostly be under way. It moves smoothly, so its steps change little.
+    """
+    estimates = []
+    for order, median in ((1, 0.954), (2, 1.652)):  # of such a difference, for unit noise
+        steps = np.concatenate([np.diff(track.positions, order, axis=0) for track in demo.tracks])
+        estimates += [np.median(np.abs(steps), axis=0).max() / median] if len(steps) else []
+    return float(min(estimates, default=0.0))
 
 
 def find_rests(times: Floats, points: Floats, noise: float) -> list[Rest]:

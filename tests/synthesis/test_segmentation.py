@@ -130,6 +130,13 @@ def test_a_knocked_camera_moves_no_block():
     assert "the origin jumps" in segment(demo).remarks[0]
 
 
+def test_a_lone_block_that_is_mostly_under_way_is_not_taken_for_noise():
+    person = Demonstrator(layout("red"), speed=0.25)
+    for point in ((0.34, -0.12, 0.02), (0.34, 0.3, 0.4), (0.6, -0.3, 0.02)):
+        person.go(point, RED if point[1] != -0.12 else None, wait=0.25)
+    assert moves(person.demo(hand=False)) == [("place", RED, TABLE)]
+
+
 def test_a_clean_demo_gets_no_remark():
     assert segment(Demonstrator(SCENE).move(BLUE, PAD).move(RED, PAD).demo()).remarks == ()
 
