@@ -24,10 +24,15 @@ def proposed_fit(demos: Sequence[Readings], weights: StrPath | None, may_doubt: 
     from ..neural.tabletop.proposals import propose
 
     traces = [demo.traces[0] for demo in demos]
-    for program in itertools.islice(propose([x.shown for x in traces], weights), MAX_PROPOSALS):
+    proposals = itertools.islice(propose([x.shown for x in traces], weights), MAX_PROPOSALS)
+    first = None
+    for program in proposals:
         if _explains(program, traces) and _least_witnesses(program, traces) > may_doubt:
-            return Fit(Plan(), program, demos, 0)
-    return None
+            found = Fit(Plan(), program, demos, 0)
+            if not found.is_open:
+                return found  # to keep an order that was free does no harm, and to lose one does
+            first = first or found
+    return first
 
 
 def _explains(program: Program, traces: list[Trace]) -> bool:

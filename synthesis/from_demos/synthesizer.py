@@ -81,7 +81,7 @@ def synthesize(
     if method == "network":
         found = _unchecked(shown, weights)
     else:
-        propose = partial(proposed_fit, weights=weights) if method == "both" and weights else None
+        propose = partial(proposed_fit, weights=weights) if method == "both" else None
         propose = None if vocabulary.parts else propose  # the network knows no user's words
         try:
             found = _checked(shown, seconds, propose)
