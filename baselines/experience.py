@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import Space
-from gymnasium.vector import SyncVectorEnv, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from numpy.typing import NDArray
 
 from ..errors import InputError
@@ -58,7 +58,7 @@ class Transitions:
         """Of each episode."""
         firsts = np.flatnonzero(np.append(True, self.last[:-1]))
         age = np.arange(len(self)) - firsts[self.episode]
-        return np.bincount(self.episode, self.rewards * discount**age)
+        return np.bincount(self.episode, self.rewards * discount**age).astype(np.float64)
 
     def _columns(self) -> list[tuple[str, Any]]:
         names = [field.name for field in fields(self) if not field.name.endswith("_space")]
@@ -84,6 +84,10 @@ def make_env(name: str, /, **options: Any) -> gymnasium.Env:
 def vector(env: EnvSource, count: int) -> VectorEnv:
     """`count` envs side by side. One that is already made cannot be multiplied, and stays one."""
     if isinstance(env, VectorEnv):
+        if env.metadata.get("autoreset_mode") == AutoresetMode.SAME_STEP:
+            raise InputError(
+                "a vector env that resets in the same step hides each last observation"
+            )
         return env
     first = single(env)
     if first is env:

@@ -32,7 +32,7 @@ class Choices(Box):
     """
 
     def __init__(self, actions: int, features: int) -> None:
-        super().__init__(-np.inf, np.inf, (actions, features))
+        super().__init__(-np.inf, np.inf, (actions, features), np.float32)  # pyright: ignore[reportCallIssue]
 
 
 class NetworkPolicy(Policy):
@@ -88,7 +88,7 @@ class NetworkPolicy(Policy):
         return x @ self.layers[-1][0].T + self.layers[-1][1]
 
     def _stored(self) -> Stored:
-        arrays = dict(zip(("centre", "scale"), self.scaling, strict=True))
+        arrays = {"centre": self.scaling[0], "scale": self.scaling[1]}
         for at, (weight, bias) in enumerate(self.layers):
             arrays |= {f"{at}.weight": weight, f"{at}.bias": bias}
         return {"activation": self.activation, "by_row": self.by_row}, arrays

@@ -127,7 +127,7 @@ def _run(
             while outcomes[state, action, outcome] <= luck:
                 outcome += 1
         after, reward = next_states[state, action, outcome], rewards[state, action, outcome]
-        _update(table, rows[state], action, reward, END if after == END else rows[after])
+        _update(table, rows[state], action, reward, END if after == END else int(rows[after]))
         state, age, earned = after, age + 1, earned + reward
         if state == END or age >= limit:
             state, episodes, total = END, episodes + 1, total + earned
@@ -161,7 +161,7 @@ class _Stepper:
 
     def _row(self, seen: Any) -> int:
         if isinstance(seen, dict | tuple):
-            key = gymnasium.spaces.flatten(self.env.observation_space, seen).tobytes()
+            key = np.asarray(gymnasium.spaces.flatten(self.env.observation_space, seen)).tobytes()
         else:
             key = seen.tobytes() if isinstance(seen, np.ndarray) else seen
         if (row := self.rows.get(key)) is None:

@@ -118,7 +118,7 @@ def _ranges(space: Space) -> tuple[Indices, Indices]:
         case spaces.Discrete():
             return np.array([space.start]), np.array([space.n])
         case spaces.MultiDiscrete():
-            return space.start.ravel(), space.nvec.ravel()
+            return space.start.ravel().astype(np.int64), space.nvec.ravel().astype(np.int64)
         case spaces.MultiBinary():
             return np.zeros(width(space), np.int64), np.full(width(space), 2)
         case spaces.Box() if space.low.dtype.kind in "biu" and space.is_bounded():

@@ -113,6 +113,7 @@ def finite(env: EnvSource) -> FiniteEnv:
     chances, arrivals, rewards, ends = np.moveaxis(cells, 3, 0).copy()
     tables = Tables(
         next_states=np.where(ends, END, arrivals).astype(np.int64),
+        finals=arrivals.astype(np.int64),
         chances=chances,
         rewards=rewards,
         starts=np.asarray(inner.initial_state_distrib, float),

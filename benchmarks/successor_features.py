@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+import torch
+from numpy.random import Generator
 
 from ..baselines.zero_shot.network import Shape
 from ..baselines.zero_shot.recipe import Recipe
@@ -13,36 +15,40 @@ from ..envs.grid.env import GridEnv
 from . import Figure, Settings
 from ._grid_rewards import GridTask
 
-FEATURES, CELLS_EACH = 4, 3  # kinds of cell, and how many there are of each
-SAMPLES = 500  # of the reward, to fit w from
+CELLS = (1, 1, 1, 15, 15)  # that have each feature: three goals, and two kinds of rough ground
+GOALS = 3
+TRAINING_TASKS = 8
+SAMPLES = 1000  # of the reward, to fit w from
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    rng, (count, updates) = (
-        np.random.default_rng(settings.seed),
-        (5, 50) if settings.quick else (100, 3000),
-    )
-    states = len(GridEnv().cells)
-    features = np.zeros((states, FEATURES))
-    marked = rng.choice(states, (CELLS_EACH, FEATURES), replace=False)
-    features[marked, np.arange(FEATURES)] = 1
-    steps = walk_four_rooms(200 if settings.quick else 2000, settings.seed)
-    seen, axes = features[steps.next_observations], np.eye(FEATURES)
-    table = tabular_successor_features(steps, seen, axes)
-    recipe = Recipe(shape=Shape(hidden=(128, 128)), updates=updates)
-    network = train_successor_features(steps, seen, None, recipe, settings.seed)
-    improved = network.for_task(axes[0])
-    improved.others = axes
-    singles = [tabular_successor_features(steps, seen, [w]).for_task(w) for w in axes]
-    shares: dict[str, list[float]] = {}
+    torch.set_num_threads(1)
+    rng, states = np.random.default_rng(settings.seed), len(GridEnv().cells)
+    count, episodes, updates = (5, 500, 50) if settings.quick else (100, 2000, 3000)
+    kinds = np.repeat(np.arange(len(CELLS) + 1), [*CELLS, states - sum(CELLS)])
+    features = np.eye(len(CELLS) + 1)[rng.permutation(kinds), :-1]
+    steps = walk_four_rooms(episodes, settings.seed)
+    seen, old = features[steps.next_observations], [_weights(rng) for _ in range(TRAINING_TASKS)]
+    recipe = Recipe(shape=Shape(hidden=(128, 128)), updates=updates, target_rate=0.1)
+    models = {
+        "table": tabular_successor_features(steps, seen, old),
+        "network": train_successor_features(steps, seen, old, recipe, settings.seed),
+    }
+    singles = [models["table"].for_task(w) for w in old]
+    shares: dict[str, list[float]] = {name: [] for name in (*models, "best-old-policy")}
     for _ in range(count):
-        weights = rng.permutation([1, *rng.uniform(-1, 1, FEATURES - 1)])
-        task = GridTask("four-rooms", "mixture", features @ weights)
+        task = GridTask("four-rooms", "mixture", features @ _weights(rng))
         known = rng.choice(len(steps), SAMPLES, replace=False)
         samples = steps[known], task.rewards[steps.next_observations[known]], seen[known]
-        for name, policy in (("table", table), ("network", network), ("network/gpi", improved)):
-            shares.setdefault(name, []).append(task.share(policy.for_rewards(*samples)))
-        shares.setdefault("best-old-policy", []).append(max(map(task.share, singles)))
+        for name, model in models.items():
+            shares[name].append(task.share(model.for_rewards(*samples)))
+        shares["best-old-policy"].append(max(map(task.share, singles)))
     for name, each in shares.items():
         note = f"of the optimal return; {count} rewards, the worst {min(each):.3f}"
         yield Figure(name, float(np.mean(each)), note)
+
+
+def _weights(rng: Generator) -> np.ndarray:
+    """One goal pays 1 and the others less, and rough ground costs up to 1."""
+    goals = rng.permutation([1, *rng.uniform(-1, 1, GOALS - 1)])
+    return np.append(goals, -rng.uniform(size=len(CELLS) - GOALS))

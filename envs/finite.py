@@ -28,6 +28,7 @@ class Tables:
     starts: Floats  # the chance of each state
     discount: float  # the one that the world is meant to be solved with
     steps: int  # after which an episode times out
+    finals: NDArray[np.int64] | None = None  # the state shown at an END; by default, the last one
 
     def __post_init__(self) -> None:
         shape = self.next_states.shape
@@ -86,14 +87,14 @@ class FiniteEnv(gymnasium.Env[Any, int]):
         return self.observations[self.state].copy(), {}
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """A step that ends the episode shows the state before it."""
         if not 0 <= action < len(self.action_names):
             raise InputError(f"actions go from 0 to {len(self.action_names) - 1}, not {action}")
         tables, at = self.tables, (self.state, int(action), 0)
         if tables.chances.shape[2] > 1:
             at = *at[:2], bisect_right(tables.thresholds[0][at[:2]], self.np_random.random())
         ended, self._age = tables.next_states.item(at) == END, self._age + 1
-        self.state = self.state if ended else tables.next_states.item(at)
+        if (shown := tables.finals if ended else tables.next_states) is not None:
+            self.state = shown.item(at)
         seen = self.observations[self.state].copy()
         return seen, tables.rewards.item(at), ended, self._age >= tables.steps and not ended, {}
 

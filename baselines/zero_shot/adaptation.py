@@ -13,11 +13,12 @@ from .network import on_sphere
 from .network_policy import SuccessorNetworkPolicy
 
 ROUNDS = 5
-STRIDE = 0.5
+STRIDE = 0.5  # of the first turn of z, whose length is 1
 RIDGE = 1e-3
 CRITIC_SWEEPS = 60
-CLIMBS, CLIMB_RATE, SOFTNESS = 60, 0.1, 0.3
-TOLERANCE = 0.1
+CLIMBS, CLIMB_RATE = 60, 0.1
+SOFTNESS = 0.3  # of the softmax over F·z, as a share of the usual gap between actions
+TOLERANCE = 0.1  # an action that loses this share of the mean regret still counts as right
 MAX_STATES = 1024  # that z is fitted on
 
 

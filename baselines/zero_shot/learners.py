@@ -50,7 +50,7 @@ class Learner(nn.Module, ABC):
         )
         self.actions = torch.from_numpy(actions.encode(steps.actions))
         self.discounts = recipe.shape.discount * torch.from_numpy(~steps.terminated)[:, None]
-        self._pairs = list(self.target.parameters()), list(self.net.parameters())
+        self._pairs = list(zip(self.target.parameters(), self.net.parameters(), strict=True))
 
     @abstractmethod
     def features(self, rows: Indices) -> Tensor: ...
@@ -87,7 +87,8 @@ class Learner(nn.Module, ABC):
         losses |= self.losses(successors, later, features)
         step.descend(torch.stack(list(losses.values())).sum())
         with torch.no_grad():
-            torch._foreach_lerp_(*self._pairs, recipe.target_rate)  # pyright: ignore[reportPrivateImportUsage]
+            for old, new in self._pairs:
+                old.lerp_(new, recipe.target_rate)
         return {name: loss.item() for name, loss in losses.items()}
 
     def _next_successors(self, rows: Indices, tasks: Tensor, features: Tensor) -> Tensor:
@@ -162,11 +163,11 @@ class ForwardBackwardLearner(Learner):
     def _around(self, goals: Indices, rng: Generator) -> Tensor:
         """The sum of B over a ball. An actor that knew only points would misplace such a z."""
         others, columns = rng.integers(len(self.states), size=REGION_SAMPLES), self.net.goal
-        points = (
+        centres, points = (
             self.next_states[x][:, columns] * self.net.scale[columns] for x in (goals, others)
         )
         with torch.autocast("cpu", enabled=False):
-            inside = torch.cdist(*points) < self.recipe.region * torch.rand(len(goals), 1)
+            inside = torch.cdist(centres, points) < self.recipe.region * torch.rand(len(goals), 1)
         return inside.float() @ self.features(others)
 
     def losses(self, successors: Tensor, later: Tensor, features: Tensor) -> Losses:

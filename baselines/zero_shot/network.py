@@ -92,7 +92,7 @@ def _normed_mlp(sizes: list[int]) -> nn.Sequential:
         for before, after in pairwise(sizes[:-1])
         for layer in (nn.Linear(before, after), nn.LayerNorm(after), nn.ReLU())
     ]
-    return nn.Sequential(*layers, nn.Linear(*sizes[-2:]))
+    return nn.Sequential(*layers, nn.Linear(sizes[-2], sizes[-1]))
 
 
 class _Sine(nn.Module):
@@ -102,7 +102,7 @@ class _Sine(nn.Module):
 
 def _wavy_mlp(sizes: list[int]) -> nn.Sequential:
     """A plain network is too smooth to make d orthogonal functions of a few inputs in good time."""
-    first = nn.Linear(*sizes[:2])
+    first = nn.Linear(sizes[0], sizes[1])
     nn.init.normal_(first.weight, std=WAVE_NUMBER / sizes[0] ** 0.5)
     nn.init.uniform_(first.bias, -torch.pi, torch.pi)
     return nn.Sequential(first, _Sine(), *mlp(sizes[1:]))

@@ -83,7 +83,7 @@ class Corridor:
 
 def starts_of(case: int, cells: int = CELLS) -> list[tuple[int, int]]:
     _check(case, cells)
-    return list(CASES[case].starts or product(range(cells), repeat=2))
+    return list(CASES[case].starts or product(range(cells), range(cells)))
 
 
 def _check(case: int, cells: int) -> None:

@@ -47,12 +47,13 @@ class GridEnv(FiniteEnv):
         else:
             if np.shape(rewards) not in ((), states.shape):
                 raise InputError(f"give one reward, or one for each of the {len(states)} states")
-            pay, ends = np.zeros(len(states)) + rewards, np.zeros(len(states), bool)
+            pay, ends = np.full(len(states), rewards, float), np.zeros(len(states), bool)
             starts = ~ends
         tables = Tables(
             next_states=np.where(ends[arrivals], END, arrivals),
             chances=np.broadcast_to(chances, arrivals.shape).copy(),
             rewards=pay[arrivals],
+            finals=arrivals,
             starts=starts / starts.sum(),
             discount=discount,
             steps=max(100, 10 * len(states)) if steps is None else steps,

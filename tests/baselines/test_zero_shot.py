@@ -141,3 +141,10 @@ def test_play_moves_the_cube_and_has_no_rewards():
     assert not steps.rewards.any()
     assert 0.2 < steps.observations[:, HELD].mean() < 0.8
     assert np.ptp(steps.observations[:100, CUBE[1]]) > 0.2
+
+
+def test_a_goal_that_ends_the_episode_is_a_state_to_arrive_in():
+    env = GridEnv("ring")
+    steps = play(env, episodes=50)
+    policy = tabular_forward_backward(steps, of="arrivals").for_rewards(steps)
+    assert expected_return(env, policy) == pytest.approx(value_iteration(env).start_value)
