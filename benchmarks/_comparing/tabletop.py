@@ -81,7 +81,7 @@ def tabletop_contest(rule: Rule) -> Contest:
         demos = _demos(rule, seed)
         try:
             with suppress(NoProgramFits):
-                synthesize(demos[:1], 1)  # compiles
+                synthesize(demos, 1)  # compiles
             found = synthesize(demos, seconds).program
         except NoProgramFits as failure:
             found = failure.best
