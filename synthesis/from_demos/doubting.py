@@ -35,9 +35,8 @@ RUNGS = (
 )
 QUICK_RUNGS = 3  # most tasks need no more
 UNAIDED_RUNGS = 2
-LONG_SIZE = 24  # bits, from which the network may know better than the first rungs
 
-Propose = Callable[..., Fit | None]
+Propose = Callable[[Sequence[Readings]], Fit | None]
 
 
 class Climb:
@@ -80,19 +79,14 @@ class Climb:
         return bool(found and moves > AMPLE_MOVES)
 
     def _take_proposal(self) -> bool:
-        """Unless the search has a short program by now, or one that is shorter and says as much."""
-        whole, time_left = self._whole, time.monotonic() < self._search.deadline
-        if not (self._propose and time_left) or (
-            whole and (whole.worth < LONG_SIZE or self._is_settled(whole))
-        ):
+        """Only if the search has nothing yet: its costs know better what people mean. Few demos
+        would confirm too many proposals."""
+        time_left = time.monotonic() < self._search.deadline
+        if self._whole or not (self._propose and self._may_doubt and time_left):
             return False
-        if not (found := self._propose(self._demos, may_doubt=self._may_doubt)):
-            return False
-        if whole:
-            own, proposed = ((one.is_open, len(one.program.nodes)) for one in (whole, found))
-            found = whole if own <= proposed else found
-        self._whole, self._fewer, self._climbed = found, None, len(RUNGS)
-        return True
+        if found := self._propose(self._demos):
+            self._whole, self._fewer, self._climbed = found, None, len(RUNGS)
+        return bool(found)
 
     def _doubt(self, rung: Rung) -> None:
         if (fewer := self._fewer) and rung.floor >= fewer.plan.size:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...dsl.program import Program
+from ...dsl.syntax import If
 from ...errors import JobError
 from ...files import StrPath
 from .explanation import depends_on_order, find_mismatch
@@ -19,7 +20,7 @@ from .traces import Trace
 MAX_PROPOSALS = 8
 
 
-def proposed_fit(demos: Sequence[Readings], weights: StrPath | None, may_doubt: bool) -> Fit | None:
+def proposed_fit(demos: Sequence[Readings], weights: StrPath | None) -> Fit | None:
     """The likeliest proposal that explains the demos, and has no part for one demo's sake."""
     from ..neural.tabletop.proposals import propose
 
@@ -27,7 +28,9 @@ def proposed_fit(demos: Sequence[Readings], weights: StrPath | None, may_doubt: 
     proposals = itertools.islice(propose([x.shown for x in traces], weights), MAX_PROPOSALS)
     first = None
     for program in proposals:
-        if _explains(program, traces) and _least_witnesses(program, traces) > may_doubt:
+        if any(isinstance(statement, If) for statement in program.module.body):
+            continue  # the search weighs a condition on the scene against chance
+        if _explains(program, traces) and _least_witnesses(program, traces) > 1:
             found = Fit(Plan(), program, demos, 0)
             if not found.is_open:
                 return found  # to keep an order that was free does no harm, and to lose one does
