@@ -116,7 +116,7 @@ def _ranges(space: Space) -> tuple[Indices, Indices]:
     """The least value of each of a finite space's numbers, and how many values it has."""
     match space:
         case spaces.Discrete():
-            return np.array([space.start]), np.array([space.n])
+            return np.array([space.start], np.int64), np.array([space.n], np.int64)
         case spaces.MultiDiscrete():
             return space.start.ravel().astype(np.int64), space.nvec.ravel().astype(np.int64)
         case spaces.MultiBinary():
