@@ -51,7 +51,10 @@ class Share:
 
     def __str__(self) -> str:
         low, high = self.interval
-        return f"{self.count} of {self.of}, {self.rate:.0%} ({low:.0%} to {high:.0%})"
+        rate = f"{self.rate:.0%}"
+        if rate in ("0%", "100%") and 0 < self.count < self.of:
+            rate = f"{self.rate:.1%}"
+        return f"{self.count} of {self.of}, {rate} ({low:.0%} to {high:.0%})"
 
 
 class Row(NamedTuple):
