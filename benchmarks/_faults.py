@@ -14,6 +14,7 @@ from ..envs.domains import parse_program
 from ..envs.tabletop.demo import Demo
 from ..envs.tabletop.kinematics import Array
 from ..envs.tabletop.scene import Camera, Scene
+from ..skills import scripted
 from ..skills.protocol import Command, Detections, Observation
 from ..skills.registry import Choice, Implementation, load_modules
 from ..weights import load_weights, save_weights
@@ -129,10 +130,9 @@ def crooked_place(rng: Generator) -> Case:
 def low_transition(rng: Generator) -> Case:
     """It flies straight, at a height that takes no account of what is in the way."""
     name, height = str(rng.choice(["to-pick", "to-place"])), rng.uniform(0.0, 0.03)
-    module = load_modules({name: "scripted"})[name].reference
 
     def fly(seen: Observation) -> Command:
-        action, done = module(seen._replace(travel_z=0 * seen.travel_z))
+        action, done = scripted.transition(seen._replace(travel_z=0 * seen.travel_z))
         far = np.hypot(*(seen.goal - seen.hand)[:, :2].T) > 0.06
         action[far, 2] = 0.02 + height - seen.hand[far, 2]
         action[far, :2] = (seen.goal - seen.hand)[far, :2] / 3

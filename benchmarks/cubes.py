@@ -15,7 +15,7 @@ EPISODES = 50
 
 def run(settings: Settings) -> Iterator[Figure]:
     import_extra("ogbench", "worlds")
-    program = load_program(WORLDS / "cubes.arm", WORLDS / "cubes.py")
+    program = load_program(WORLDS / "cubes.arm", [WORLDS / "cubes.py"])
     count = 1 if settings.quick else EPISODES
     runs = run_domain(program, count, task="stack", seed=settings.seed, workers=settings.workers)
     steps, solved = [run.final.steps for run in runs], sum(run.solved for run in runs)

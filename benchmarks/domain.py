@@ -16,7 +16,7 @@ SEARCHES, STARTS, PANEL, LARGE = 10, 100, 16, 50
 
 
 def run(settings: Settings) -> Iterator[Figure]:
-    task = task_named("lift/serve", use=WORLDS / "lift.py")
+    task = task_named("lift/serve", use=[WORLDS / "lift.py"])
     search(task, Budget(evaluations=64))  # loads the compiled code
     seconds, solved = [], []
     for seed in range(settings.seed, settings.seed + (1 if settings.quick else SEARCHES)):

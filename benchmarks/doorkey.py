@@ -33,7 +33,7 @@ def run(settings: Settings) -> Iterator[Figure]:
 
 
 def _trial(evaluations: int, episodes: int, seed: int) -> tuple[float, float, float, int]:
-    task, began = task_named("doorkey/escape", use=WORLDS / "doorkey.py"), time.process_time()
+    task, began = task_named("doorkey/escape", use=[WORLDS / "doorkey.py"]), time.process_time()
     program = search(task, Budget(evaluations=evaluations), seed=seed).program
     seconds = time.process_time() - began
     small, large = (

@@ -39,7 +39,8 @@ def rearranged(scene: Scene, rng: np.random.Generator) -> Scene:
         if objects[base].kind not in ("block", "pad"):
             continue
         others = [other for other in set(bases) if other != base]
-        spots = rng.uniform(*np.transpose(WORK_AREA), (TRIES, 2))
+        low, high = np.transpose(WORK_AREA)
+        spots = rng.uniform(low, high, (TRIES, 2))
         fits = np.hypot(*spots.T) <= (PAD_REACH if room(base) > GAP else math.inf)
         for other in others:
             gap = max(room(base), room(other))

@@ -1,6 +1,6 @@
 """Retrain one module, where it failed. The others are left as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +20,9 @@ from ..skills.learning.primitives.rows import Rows, lessons, watch_reference
 from ..skills.learning.primitives.training import model_from
 from ..skills.learning.training import Run, Schedule, Step, train
 from ..skills.practice import Variety
-from ..skills.protocol import Command, Observation
+from ..skills.protocol import Command, Observation, Transition
 from ..skills.transitions import training as transitions
+from ..skills.transitions.trials import Report
 from ..weights import Weights, load_weights
 from .fresh_scenes import fresh_scenes, rearranged
 
@@ -127,6 +128,8 @@ def _transition(skill: str, failed: Sequence[Job], seed: int) -> Weights:
     led_into = job.modules[skill]
     if not (led_into.weights or led_into.is_reference):  # where it can start is not known
         return transitions.train_transitions(transitions.own_skill_recipe(skill), own, seed)
-    return transitions.train_transitions(
-        recipe, lambda tried, rng: (own if rng.random() < 0.5 else usual)(tried, rng), seed
-    )
+
+    def either(transitions: Mapping[str, Transition], rng: np.random.Generator) -> Report:
+        return (own if rng.random() < 0.5 else usual)(transitions, rng)
+
+    return transitions.train_transitions(recipe, either, seed)

@@ -127,7 +127,7 @@ def _features(run: Run, call: ModuleCall) -> list[float]:
 
 
 def _best_split(failed: np.ndarray, values: np.ndarray) -> tuple[str, Share, Share] | None:
-    """The threshold on one feature that best sets the failures apart, if chance would not."""
+    """The threshold on one feature that best sets the failures apart, by Fisher's exact test."""
     total, failures, splits = len(failed), int(failed.sum()), []
     logs = np.concatenate([[0.0], np.log(np.arange(1, total + 1)).cumsum()])  # of factorials
 
@@ -140,7 +140,7 @@ def _best_split(failed: np.ndarray, values: np.ndarray) -> tuple[str, Share, Sha
             ranked, counts = column[order], failed[order].cumsum()
             ends = np.flatnonzero(ranked[1:] != ranked[:-1]) + 1
             for size in ends[np.diff(counts[ends - 1], prepend=0) > 0].tolist():
-                hits = np.arange(counts[size - 1], min(size, failures) + 1)  # Fisher's exact test
+                hits = np.arange(int(counts[size - 1]), min(size, failures) + 1)
                 ways = log_choose(failures, hits) + log_choose(total - failures, size - hits)
                 chance = np.logaddexp.reduce(ways - log_choose(total, size))
                 bound = _roundest(*sorted(ranked[size - 1 : size + 1] * feature.scale))

@@ -53,7 +53,8 @@ def plot_latent(
     from ...synthesis.search.grammars import usual_grammar
 
     vae = ProgramVae.load(usual_grammar(domain, use or ()), weights)
-    line = between(vae, *(load_program(end, use or ()) for end in ends)) if ends else []
+    programs = [load_program(end, use or ()) for end in ends or ()]
+    line = between(vae, programs[0], programs[1]) if programs else []
     plot_space(vae, output, np.random.default_rng(seed), line)
     for stop in line:
         print(f"# {stop.share:.0%} of the way\n{stop.program}")

@@ -154,7 +154,7 @@ class TabletopArena:
         (outcomes, requests), rows = played(playing), np.arange(len(playing))
         while len(waiting := np.flatnonzero(outcomes[rows, _MOVES, TABLE] == _WAITING)):
             rows = rows[waiting]
-            replies.learn(requests[waiting], outcomes[rows, _SUPPORT])
+            replies.learn(requests[waiting], outcomes[rows, _SUPPORT].astype(np.int64))
             outcomes[rows], requests = played(playing[rows])
         return outcomes
 
