@@ -14,6 +14,7 @@ from ..envs.tabletop.sampling import PAD_SIZE
 from ..envs.tabletop.scene import Scene, SceneObject
 from ..envs.tabletop.tracker import Tracker
 from ..envs.tabletop.world import World
+from ..executors.caller import REST_STEPS
 from ..executors.tabletop import run_scenes
 from ..skills import scripted
 from ..skills.grasping import plan_pick
@@ -53,13 +54,11 @@ def demos(task: str, count: int, seed: int, hand: bool = True) -> list[Demo]:
             )
 
     rollout.play({run: _demonstrate(task, rollout, run, rng) for run in range(count)}, film)
-    exact = (
-        Demo.from_frames(
-            at.objects, np.arange(len(seen)) * CONTROL_PERIOD_S, *zip(*seen, strict=True)
-        )
-        for at, seen in zip(scenes, frames, strict=True)
-    )
-    return [Tracker(hand=hand)(demo, rng) for demo in exact]
+    shown = []
+    for at, seen in zip(scenes, frames, strict=True):
+        times, (positions, hands) = np.arange(len(seen)) * CONTROL_PERIOD_S, zip(*seen, strict=True)
+        shown.append(Tracker(hand=hand)(Demo.from_frames(at.objects, times, positions, hands), rng))
+    return shown
 
 
 def trial(task: str, weights: Path, scenes: list[Scene]) -> tuple[int, int]:
@@ -67,11 +66,14 @@ def trial(task: str, weights: Path, scenes: list[Scene]) -> tuple[int, int]:
     use = [str(weights)]
     program = parse_program(f'{WORDS[task]}("block", "pad")', use=use)
     right = wrong = 0
-    for run in run_scenes(program, scenes, use=use, retries=0):
+    for run in run_scenes(program, scenes, use=use, retries=0, trace=True):
         block, pad = run.scene.objects
         goal = (*pad.position[:2], block.size / 2 + HEIGHT * (task == "pick"))
-        there, done = math.dist(run.positions["block"], goal) < TOLERANCE, run.status == "done"
-        right, wrong = right + (done and there), wrong + (done and not there)
+        if run.status == "done":
+            # Once the skill's block is at rest, and before the run ends by raising the hand.
+            settled = run.calls[-1].step + run.calls[-1].steps + 2 * REST_STEPS
+            there = math.dist(run.frames().frames["poses"][settled, 0, :3], goal) < TOLERANCE
+            right, wrong = right + there, wrong + (not there)
     return right, wrong
 
 

@@ -24,6 +24,8 @@ from .states import (
 
 KIND = "watched skill"
 MARGIN = 0.8  # of the tolerance, at which a call ends: the block has yet to come to rest
+# The policy's mean can stall where practice never did, as its noise shook it loose.
+PATIENCE, SHAKE = 50, 0.5
 BACK_OFF = 0.015  # fingers that went up while they still touch a block would fling it
 
 
@@ -43,6 +45,8 @@ class WatchedSkill:
     def __call__(self, seen: Observation) -> Command:
         states = observed(seen, self.outcome)
         outputs = symmetric(forward(self.policy, policy_inputs(states)))
+        for row in np.flatnonzero(seen.step >= PATIENCE):
+            outputs[row, :3] += seen.rngs[row].normal(0, SHAKE, 3)
         return command_of(outputs, states, seen, self.outcome)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...envs.tabletop.kinematics import Array
+from ...envs.tabletop.kinematics import Array, Indices
 from ...envs.tabletop.scene import ALL_KINDS, Kind
 from ..grasping import plan_pick
 from ..protocol import STANDOFF, Flags, Goal
@@ -37,7 +37,7 @@ class Outcome:
         return near & level & (holding == (self.manner == "held"))
 
     def target(
-        self, spot: Array, block: Array, poses: Array, extents: Array, kinds: Array
+        self, spot: Array, block: Flags, poses: Array, extents: Array, kinds: Indices
     ) -> Array:
         """Where the centre of each `block` (n, objects; a mask) belongs, if that is over `spot`."""
         heights = extents[..., 2]

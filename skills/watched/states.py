@@ -60,7 +60,7 @@ def policy_inputs(states: Array) -> Array:
 def symmetric(outputs: Outputs) -> Outputs:
     """One row from the two for `policy_inputs`, so that left and right are a single lesson."""
     mean = (outputs[:, 0] + outputs[:, 1]) / 2
-    mean[:, 1] = (outputs[:, 0, 1] - outputs[:, 1, 1]) / 2
+    mean[:, 1] = (outputs[:, 0, 1] - outputs[:, 1, 1]) / 2  # type: ignore[assignment]
     return mean
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ....envs.tabletop.kinematics import Array
+from ....envs.tabletop.kinematics import Array, Indices
 from ...watched.states import (
     ACTIONS,
     FEATURES,
@@ -51,7 +51,7 @@ class Learner(nn.Module, ABC):
     @abstractmethod
     def learn(self, step: Step, own: Experience) -> None: ...
 
-    def _shown(self, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    def _shown(self, count: int, rng: np.random.Generator) -> tuple[Indices, Array, Array]:
         """Some of the demos' frames, their states, and the states one decision later."""
         rows = rng.integers(len(self._states), size=count)
         side = np.where(rng.random((count, 1)) < 0.5, MIRROR[:STATE], 1)

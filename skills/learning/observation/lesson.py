@@ -193,7 +193,7 @@ class _Move:
             openings = np.interp(self._times, hand.times[known], hand.openings[known])
             slack = openings - np.median(openings[first:last])
         else:
-            slack = OPEN * (np.arange(len(hands)) < first - 1)
+            slack = np.where(np.arange(len(hands)) < first - 1, OPEN, 0.0)
         return self._path[span], hands[span], slack[span]
 
     @staticmethod

@@ -1,0 +1,1 @@
+"""Skill-based meta-RL (SiMPL; Nam et al., ICLR 2022), and its two baselines."""
