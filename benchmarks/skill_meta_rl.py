@@ -14,7 +14,7 @@ from ..weights import load_weights
 from ..workers import spread
 from . import Figure, Settings
 
-TRIES = 3  # adaptations to each task, from scratch
+TRIES = {"maze": 3, "arm": 1}  # adaptations to each task, from scratch
 MAZE_EPISODES, TESTS = 20, 10
 ARM_EPISODES, STREAK = 60, 3
 
@@ -38,7 +38,7 @@ def _figures(name: str, with_skills: bool, seed: int, retrain: bool, quick: bool
     else:
         weights = load_weights(shipped_weights(name, with_skills))
     agent = agent_from(problem, weights)
-    tasks = problem.unseen[:2] if quick else np.repeat(problem.unseen, TRIES, axis=0)
+    tasks = problem.unseen[:2] if quick else np.repeat(problem.unseen, TRIES[name], axis=0)
     methods = {"": True, "/spirl": False} if with_skills else {"/no-skills": True}
     measure = _in_the_maze if name == "maze" else _on_the_arm
     return [
