@@ -3,6 +3,8 @@
 import pkgutil
 import sys
 import traceback
+import zlib
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +27,31 @@ def imported(reference: str) -> Any:
     # A console script, unlike `python -m`, leaves the working folder out. Workers inherit this.
     if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
         sys.path.append(folder)
-    module = file.stem if file else module
     try:
-        found = pkgutil.resolve_name(f"{module}:")
-        if file and Path(getattr(found, "__file__", None) or "").resolve() != file:
-            raise InputError(f"another module is called {module!r}: give the file another name")
-        if file:
-            import cloudpickle
-
-            cloudpickle.register_pickle_by_value(found)  # a cluster's workers do not have the file
-        return pkgutil.resolve_name(f"{module}:{name}")
+        return pkgutil.resolve_name(f"{_import_file(file) if file else module}:{name}")
     except Exception as error:
         raise InputError(f"cannot import {reference!r}: {described(error)}") from error
+
+
+def _import_file(file: Path) -> str:
+    """Gives its module's name, which is the file's own unless another module has that."""
+    import cloudpickle
+
+    name = file.stem
+    usual = name.isidentifier() and name != "__main__" and find_spec(name)
+    if not usual or Path(usual.origin or "").resolve() != file:
+        name = f"file_{zlib.crc32(bytes(file)):08x}"
+    if name not in sys.modules:
+        spec = spec_from_file_location(name, file)
+        assert spec and spec.loader
+        sys.modules[name] = module = module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    cloudpickle.register_pickle_by_value(sys.modules[name])  # a cluster's workers lack the file
+    return name
 
 
 def described(error: BaseException) -> str:

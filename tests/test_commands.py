@@ -54,7 +54,7 @@ def test_when_nothing_fits_no_program_is_written(armlet, tmp_path):
     ("words", "said"),
     [
         ("synth missing.csv -o p.arm", "missing.csv: cannot read it"),
-        ("synth demos -o p.arm", "demos: cannot read it"),
+        ("synth demos -o p.arm", "demos: this folder has no"),
         ("synth scenes/six_sizes.toml -o p.arm", "six_sizes.toml: no header found"),
         (f"synth -o {DEMOS}", "-o names the program to write"),
         (f"synth {DEMOS} -o scenes/six_sizes.toml/p.arm", "p.arm: cannot write it"),

@@ -55,7 +55,9 @@ def test_imports_follow_the_layers():
 
 
 def test_every_public_name_exists():
-    assert all(getattr(armlet, name).__name__ == name for name in armlet.__all__)
+    annotations = {"Bin", "Block", "Pad", "Thing"}  # which all stand for a SceneObject
+    for name in armlet.__all__:
+        assert getattr(armlet, name).__name__ == ("Annotated" if name in annotations else name)
 
 
 @pytest.fixture(scope="module")

@@ -76,7 +76,7 @@ def measure_gripper(model: mujoco.MjModel, joints: list[int], actuator: int) -> 
     gaps = ((clouds[:, pads[0]] - clouds[:, pads[1]]) @ across).round(4) + 0.0
     middle = sum(clouds[0, side].max(axis=0) + clouds[0, side].min(axis=0) for side in sides) / 4
     origin = middle + (depth - FINGERTIPS - middle @ down) * down
-    axes = np.column_stack([np.cross(across, -down), across, -down]).round(9)
+    axes = np.column_stack([np.cross(across, -down), across, -down]).astype(float).round(9)
     at_rest = (_points(model, model.qpos0, moving, palm)[pads] - origin) @ axes
     fingers = [joints_above(model, model.geom_bodyid[owners[pad]])[len(joints) :] for pad in pads]
     leverage = abs(lengths[-1] - lengths[0]) / (gaps[-1] - gaps[0])

@@ -133,7 +133,9 @@ class Bank:
                 yield t.THRESHOLD_COST, t.Has("size", sign, round((below + above) / 2, 6))
         for word in own_words.own_perceptions(self.rows.vocabulary, 1):
             if word.result.name not in ("object", "list"):
-                yield from own_words.tests(self.rows.vocabulary, word, self.rows.answers(word.name))
+                yield from own_words.tests(
+                    self.rows.vocabulary, word, self.rows.answers(word.name).astype(np.int64)
+                )
 
     def _grow(self, cost: int) -> None:
         for node in self._seeds[cost]:

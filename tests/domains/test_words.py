@@ -113,7 +113,7 @@ def test_a_program_file_never_causes_an_import(tmp_path, monkeypatch):
         ("raises", "x = 1\n1 / 0\n", r"ZeroDivisionError.*raises.py:2"),
         ("unclosed", "def f(:\n", r"SyntaxError.*unclosed.py"),
         ("wordless", "x = 1\n", "holds no armlet.Domain"),
-        ("json", "x = 1\n", "another module is called 'json'"),
+        ("json", "x = 1\n", "holds no armlet.Domain"),
         ("twin_lift", "import armlet\nd = armlet.Domain('lift')\n", "two domains are called"),
     ],
 )
