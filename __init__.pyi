@@ -51,6 +51,7 @@ from .executors.results import Run as Run
 from .executors.tabletop import run_scene as run_scene
 from .executors.tabletop import run_scenes as run_scenes
 from .skills.learning.devices import train_on as train_on
+from .skills.learning.observation.training import learn_skill as learn_skill
 from .skills.learning.primitives.adaptation import adapt_skills as adapt_skills
 from .skills.registry import load_modules as load_modules
 from .skills.words import TabletopWords as TabletopWords

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from ...dsl.vocabulary import Perception
 from ...envs.tabletop.scene import COLORS
 from ...envs.tabletop.vocabulary import TABLETOP
