@@ -59,8 +59,8 @@ def _flat(block: s.Block) -> list[str]:
     flat = list[str]()
     for statement in block:
         match statement:
-            case s.Do(call):
-                flat.append(call.function.text)
+            case s.Do(s.Call(function)):
+                flat.append(function.text)
             case s.Repeat(s.Number(count), body):
                 flat += _flat(body) * int(count)
             case s.While(condition, body):

@@ -39,7 +39,7 @@ class _Numbers(NamedTuple):
     control: int
     perception: int
     negation: int
-    count: int
+    times: int
     end: int
 
 
@@ -123,7 +123,7 @@ def _grow(
             else:
                 program[at], at = numbers.control + kind - _WHILE, at + 1
                 if kind == _REPEAT:
-                    program[at] = numbers.count + int(rng.random() * (MAX_COUNT + 1))
+                    program[at] = numbers.times + int(rng.random() * (MAX_COUNT + 1))
                 else:
                     if rng.random() < NEGATION:
                         program[at], at = numbers.negation, at + 1

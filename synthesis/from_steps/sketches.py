@@ -132,7 +132,7 @@ def _run(
     while True:
         link = np.int64(sketches[index, row, column])
         if link == HOLE:
-            return 8 * row + column, time, loops > 0
+            return int(8 * row + column), time, loops > 0
         if link == CLOSED and depth == 0:
             return DONE if time == last else FAILED, time, False
         row, column = stack[depth, 0] if link == CLOSED else link, NEXT
@@ -142,7 +142,7 @@ def _run(
             idle = time == stack[depth, 1]
             stack[depth, 1], stack[depth, 2] = time, stack[depth, 2] + 1
             if kind == REPEAT and argument == HOLE:
-                return 8 * row + ARGUMENT, time, True
+                return int(8 * row + ARGUMENT), time, True
             if kind == WHILE and course.tests[time, argument]:
                 if idle:
                     return FAILED, time, False

@@ -125,7 +125,7 @@ class StepSynthesizer:
 
     def _explained(self, found: Found, demos: list[Steps]) -> list[Steps]:
         """Those that the cheapest program fits."""
-        fits = self._fits(_cheapest_first(found)[:1], demos).any(axis=0)
+        fits = self._fits(_cheapest_first(found)[:1], demos).sum(axis=0)
         return [demo for demo, fit in zip(demos, fits, strict=True) if fit]
 
     def _chosen(self, found: Found, demos: list[Steps]) -> Tokens | None:
@@ -154,7 +154,8 @@ class StepSynthesizer:
 
 
 def _cheapest_first(found: Found) -> Tokens:
-    return padded(sorted(found, key=lambda spelling: (round(found[spelling], 3), spelling)))
+    ranked = sorted((round(cost, 3), spelling) for spelling, cost in found.items())
+    return padded([spelling for _, spelling in ranked])
 
 
 def _proposals(proposer: Proposer, demos: Sequence[Steps]) -> Proposals:

@@ -75,6 +75,9 @@ def _for_setting(odds: np.ndarray, scenes: Scenes, draws: int, rng: Generator) -
     tables = grammar.tables._replace(odds=odds + 1e-9 * grammar.tables.odds)
     drawn = derivations.sample(tables, ROOT, rooms, MAX_TOKENS, rng)
     drawn = drawn[~_has_pair(drawn, ("largest", "smallest", "highest", "lowest"), _PLACES)]
+    # "for block where" says the same, and a second spelling would slip past `holds_out`.
+    loops = [name for name in grammar.tokens if name.startswith("for block")]
+    drawn = drawn[~_has_pair(drawn, loops, ["blocks where"])]
     keys = (drawn * rng.integers(1 << 56, size=MAX_TOKENS)).sum(axis=1)
     _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
     statements = drawn[firsts]
@@ -85,7 +88,7 @@ def _for_setting(odds: np.ndarray, scenes: Scenes, draws: int, rng: Generator) -
 
     def suited(programs: Cells, wanted: int) -> tuple[Cells, Cells]:
         ranges = each * (named[programs].max(axis=1)[:, None] + np.arange(2))
-        any_pad = free_pad[programs].any(axis=1)
+        any_pad = free_pad[programs].max(axis=1)
         places = suited_scenes(batch, programs, any_pad, scenes, ranges, wanted, TRIES // 2, rng)
         return programs[places[:, -1] >= 0], places[places[:, -1] >= 0]
 
@@ -140,4 +143,4 @@ def _all_needed(
 
 def _has_pair(statements: Tokens, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
     one, other = ([tabletop_grammar().tokens[name] for name in x] for x in (firsts, seconds))
-    return (np.isin(statements[:, :-1], one) & np.isin(statements[:, 1:], other)).any(axis=1)
+    return (np.isin(statements[:, :-1], one) & np.isin(statements[:, 1:], other)).max(axis=1)

@@ -154,7 +154,7 @@ def _run(statements: Batch, program: Cells, state: Cells, made: Cells) -> int:
             if more < 0:
                 return -1
             moves += more
-    return moves
+    return int(moves)
 
 
 @jit

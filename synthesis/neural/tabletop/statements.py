@@ -73,7 +73,7 @@ def plainer(statement: Spelling) -> Iterator[Spelling]:
             bounds.append(ends[bounds[-1]])
         ends[at], name = bounds[-1], names[statement[at]]
         parts = [statement[start:stop] for start, stop in pairwise(bounds)]
-        options = list[Spelling]()
+        options: list[Spelling] = []
         if name in ("and", "or", "if place"):
             options = parts[-2:]
         elif name in ("if", "if else"):
@@ -83,7 +83,8 @@ def plainer(statement: Spelling) -> Iterator[Spelling]:
         elif name.endswith(" where"):
             options = [(tokens[name.removesuffix(" where")],)]
         if " from " in name:
-            options.append((tokens[name.partition(" from ")[0]], *statement[at + 1 : ends[at]]))
+            unordered = (tokens[name.partition(" from ")[0]], *statement[at + 1 : ends[at]])
+            options = [*options, unordered]
         yield from (statement[:at] + option + statement[ends[at] :] for option in options)
 
 
