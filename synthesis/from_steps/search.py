@@ -15,6 +15,7 @@ from .steps import Steps
 LEAST_DOUBT = 13.0  # losing a demo, as a wrong one, costs at least this. Costs are in nats
 BEAM_DOUBT = 5.0  # the same, among the beam: the rivals that keep the demo have yet to pay for it
 STEP_WORTH, MOST_WORTH = 1.5, 40.0  # what making a demo's step, or all of them, is likely to cost
+EVEN_COST = 4.0  # of any loop or branch, in a beam that ranks them evenly
 TRIED_PER_KEPT = 2
 MOST_FOUND = 1000
 
@@ -61,7 +62,7 @@ class Search:
             prices += least * ((self._kinds == k.REPEAT) * 1.0 - (self._kinds == k.COUNT))
         steps = max(1.0, len(answers) / len(demos) - 1)
         self._worth = min(STEP_WORTH * steps, MOST_WORTH)
-        self._promise = self._hunches - (self._kinds == k.ACT) * np.float32(self._worth / steps)
+        self._step_worth = np.float32(self._worth / steps)
 
     def run(
         self,
@@ -71,11 +72,15 @@ class Search:
         margin: float,
         deadline: float,
         depth: float = np.inf,
+        evenly: bool = False,
     ) -> Pass:
         """Programs that lose at most `spare` demos, within `margin` of the best cost so far."""
         sketches, costs, hunches = k.empty_sketch(), np.zeros(1), np.zeros(1)
         done: list[tuple[Sketches, np.ndarray]] = []
-        is_complete = True
+        is_complete, guesses = True, self._hunches
+        if evenly:  # or cheap loops that no demo needs crowd out a rare branch
+            guesses = np.where(np.isin(self._kinds, [*_CONTROLS, k.REPEAT]), EVEN_COST, guesses)
+        promises = guesses - (self._kinds == k.ACT) * self._step_worth
         while len(sketches) and len(done) < depth and time.monotonic() < deadline:
             outlook = k.survey(sketches, self._course, self._kinds, self._arguments, spare)
             totals, is_done = costs + LEAST_DOUBT * outlook.lost, outlook.hole == k.DONE
@@ -91,7 +96,7 @@ class Search:
                 (losses >= 0) & (self._costs + LEAST_DOUBT * losses <= room)
             )
             parents = kept[rows]
-            promise = ranks[parents] + self._promise[fillings] + BEAM_DOUBT * losses[rows, fillings]
+            promise = ranks[parents] + promises[fillings] + BEAM_DOUBT * losses[rows, fillings]
             tried = _least(promise, TRIED_PER_KEPT * width)
             is_complete &= len(kept) == len(going) and len(tried) == len(promise)
 
@@ -101,7 +106,7 @@ class Search:
                 sketches, outlook.hole[parents], self._kinds[fillings], self._arguments[fillings]
             )
             costs = costs[parents] + self._costs[fillings]
-            hunches = hunches[parents] + self._hunches[fillings]
+            hunches = hunches[parents] + guesses[fillings]
         return Pass(self._spelled(done, best + margin), is_complete and not len(sketches))
 
     def _spelled(

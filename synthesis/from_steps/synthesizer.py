@@ -97,7 +97,8 @@ class StepSynthesizer:
             before, passes = best, list[Pass]()
             is_doubting = best < min(found.values(), default=np.inf) - 0.01
             if not least_lost:
-                passes.append(search.run(width, 0, best, 0 if is_doubting else MARGIN, deadline))
+                margin = 0 if is_doubting else MARGIN
+                passes.append(search.run(width, 0, best, margin, deadline, evenly=is_doubting))
                 found = found | passes[-1].found
             whole = min(found.values(), default=np.inf)
             if spare and whole > LEAST_DOUBT and not (is_doubting and width > SURE_WIDTH):
