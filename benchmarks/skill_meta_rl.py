@@ -33,10 +33,10 @@ def run(settings: Settings) -> Iterator[Figure]:
 def _figures(name: str, with_skills: bool, seed: int, retrain: bool, quick: bool) -> list[Figure]:
     torch.set_num_threads(1)
     problem, recipe = problem_named(name), Recipe(with_skills=with_skills)
-    if retrain:
+    if retrain or not with_skills:  # that baseline's weights do not ship
         weights = meta_train(problem, recipe.scaled(0.002) if quick else recipe, seed)
     else:
-        weights = load_weights(shipped_weights(name, with_skills))
+        weights = load_weights(shipped_weights(name))
     agent = agent_from(problem, weights)
     tasks = problem.unseen[:2] if quick else np.repeat(problem.unseen, TRIES[name], axis=0)
     methods = {"": True, "/spirl": False} if with_skills else {"/no-skills": True}

@@ -45,7 +45,7 @@ class WatchedSkill:
     def __call__(self, seen: Observation) -> Command:
         states = observed(seen, self.outcome)
         outputs = symmetric(forward(self.policy, policy_inputs(states)))
-        for row in np.flatnonzero(seen.step >= PATIENCE):
+        for row in np.flatnonzero(seen.step >= PATIENCE).tolist():
             outputs[row, :3] += seen.rngs[row].normal(0, SHAKE, 3)
         return command_of(outputs, states, seen, self.outcome)
 

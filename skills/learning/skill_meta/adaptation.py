@@ -15,7 +15,7 @@ from .skills import floats
 UPDATES, BATCH = 40, 64  # after each episode
 LEARNING_RATES = {True: 1e-3, False: 2e-3}  # from meta-trained values, and from new ones
 WANDERING = 0.7  # the share of episodes that leave the next unknown subgoal to the prior
-HUNCH = 0.4  # the share of an episode for which a guess at the task is followed, at most
+HUNCH = 0.7  # the share of an episode for which a guess at the task is followed, at most
 
 
 class Adaptation:

@@ -15,8 +15,8 @@ def problem_named(name: str) -> Maze | Arm:
     return PROBLEMS[name]()
 
 
-def shipped_weights(name: str, with_skills: bool = True) -> Path:
-    return Path(__file__).parents[1] / "trained" / file_name(name, with_skills)
+def shipped_weights(name: str) -> Path:
+    return Path(__file__).parents[1] / "trained" / file_name(name, with_skills=True)
 
 
 def file_name(name: str, with_skills: bool) -> str:
