@@ -71,7 +71,6 @@ def learn(variant: Variant, folder: Path, seed: int, quick: bool = False) -> Non
 
 def _figures(variant: Variant, seed: int, retrain: bool, quick: bool) -> list[Figure]:
     count, figures = 5 if quick else SCENES, []
-    retrain = retrain or not (SHIPPED / variant.file).exists()  # not every baseline ships
     with tempfile.TemporaryDirectory() as scratch:
         if retrain:
             learn(variant, Path(scratch), seed, quick)

@@ -62,9 +62,9 @@ def _on_the_arm(adaptation: Adaptation, label: str, quick: bool) -> Figure:
     streaks = np.zeros((0, len(solved[0])), bool)
     while len(streaks) < limit and not streaks.any(axis=0).all():
         solved.append(adaptation.practise())
-        streaks = sliding_window_view(np.array(solved), STREAK, axis=0).all(axis=2)
-    learned = streaks.any(axis=0)
-    needed = np.where(learned, streaks.argmax(axis=0) + 1, limit)
+        streaks = sliding_window_view(np.array(solved), STREAK, axis=0).sum(axis=2) == STREAK
+    learned = np.asarray(streaks.any(axis=0))
+    needed = np.where(learned, np.argmax(streaks, axis=0) + 1, limit)
     note = f"± {_error(needed):.1f}; {learned.sum()} of {len(needed)} within the limit of {limit}"
     return Figure(f"arm/episodes{label}", float(needed.mean()), note)
 

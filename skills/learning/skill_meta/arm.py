@@ -75,7 +75,8 @@ class Arm:
 
     def features(self, states: Array) -> Array:
         pushed = 2.0 * (states[..., 6:] > PUSHED) - 1
-        return np.concatenate([self.posture(states), 2 * states[..., 3:6], pushed], axis=-1)
+        parts = [self.posture(states), 2 * states[..., 3:6], pushed]
+        return np.concatenate(parts, axis=-1, dtype=np.float64)
 
     def posture(self, states: Array) -> Array:
         hand = np.clip((states[..., :3] - _MIDDLE) / _SPAN, -3, 3)

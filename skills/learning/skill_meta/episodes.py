@@ -1,7 +1,7 @@
 """Episodes in which a policy chooses a skill, and the skill acts for its horizon."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -49,5 +49,6 @@ def run_episodes(
     return Episodes(states, chosen, problem.progress(states, tasks[:, None]), steps)
 
 
-def is_open(progress: Indices, subgoals: int) -> np.ndarray:
+def is_open(progress: Any, subgoals: int) -> Any:
+    """Whether a task is neither done nor spoilt, for an array or a tensor."""
     return (progress >= 0) & (progress < subgoals)
