@@ -1,9 +1,7 @@
 """An interpreter with modules against end-to-end networks, on short and on longer programs."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist
 
 import numpy as np
 import torch
@@ -12,13 +10,13 @@ from ..baselines.end_to_end.agent import Agent, Recipe, load_agent, shipped_weig
 from ..baselines.end_to_end.forms import Form
 from ..baselines.end_to_end.programs import LONG, SHORT, depth_of, lines_of
 from ..baselines.end_to_end.tasks import Task, held_out_tasks
+from ..diagnosis.tally import Share
 from ..envs.tabletop.twin import Twin
 from ..executors.tabletop import run_scenes
 from ..progress import progress
 from . import Figure, Settings
 
 PROGRAMS, QUICK_PROGRAMS, QUICK_STEPS = 300, 3, 2
-Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def run(settings: Settings) -> Iterator[Figure]:
@@ -78,9 +76,7 @@ def _sizes(name: str, tasks: Sequence[Task]) -> Figure:
 
 
 def _share(name: str, done: Sequence[bool], where: str) -> Figure:
-    """With Wilson's interval, which holds near 0 and 1."""
     wins, count = sum(done), len(done)
-    middle = (wins + Z_95**2 / 2) / (count + Z_95**2)
-    half = Z_95 * math.sqrt(wins * (count - wins) / count + Z_95**2 / 4) / (count + Z_95**2)
-    interval = f"95% interval {max(middle - half, 0):.3f} to {middle + half:.3f}"
+    low, high = Share(wins, count).interval
+    interval = f"95% interval {low:.3f} to {high:.3f}"
     return Figure(name, wins / count, f"{wins} of {count} programs ({interval}) {where}")
