@@ -1,14 +1,11 @@
 """Do the modes separate in the space of task embeddings? A figure and a picture."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError, import_extra
-from ...files import StrPath, atomic_path
-
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+from ...files import StrPath
+from ...pictures import picture
 
 
 def separation(embeddings: np.ndarray, modes: np.ndarray) -> float:
@@ -23,23 +20,19 @@ def plot_embeddings(
     path: StrPath, embeddings: np.ndarray, modes: np.ndarray, names: Sequence[str], title: str
 ) -> None:
     """Draw `embeddings` (tasks, n), coloured by `modes` (tasks,), which indexes `names`."""
-    if Path(path).suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"{path}: a picture's name must end in {', '.join(PICTURE_SUFFIXES)}")
-    figure = import_extra("matplotlib.figure", "plot").Figure((10, 4.6), layout="constrained")
-    centred = embeddings - embeddings.mean(0)
-    views = {
-        "Principal axes (blind to the modes)": _principal_axes(centred),
-        "Axes that part the modes best": _discriminant_axes(centred, modes),
-    }
-    for axes, (label, directions) in zip(figure.subplots(1, 2), views.items(), strict=True):
-        points = centred @ directions
-        for mode, name in enumerate(names):
-            axes.scatter(*points[modes == mode].T, s=7, alpha=0.6, linewidths=0, label=name)
-        axes.set(title=label, xticks=[], yticks=[])
-    figure.legend(handles=figure.axes[0].collections, loc="outside right center", markerscale=3)
-    figure.suptitle(title)
-    with atomic_path(path) as scratch:
-        figure.savefig(scratch, dpi=90)
+    with picture(path, (10, 4.6)) as figure:
+        centred = embeddings - embeddings.mean(0)
+        views = {
+            "Principal axes (blind to the modes)": _principal_axes(centred),
+            "Axes that part the modes best": _discriminant_axes(centred, modes),
+        }
+        for axes, (label, directions) in zip(figure.subplots(1, 2), views.items(), strict=True):
+            points = centred @ directions
+            for mode, name in enumerate(names):
+                axes.scatter(*points[modes == mode].T, s=7, alpha=0.6, linewidths=0, label=name)
+            axes.set(title=label, xticks=[], yticks=[])
+        figure.legend(handles=figure.axes[0].collections, loc="outside right center", markerscale=3)
+        figure.suptitle(title)
 
 
 def _principal_axes(centred: np.ndarray) -> np.ndarray:

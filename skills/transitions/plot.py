@@ -1,15 +1,13 @@
 """A picture of a transition's proximity predictor, from above and from the side."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...envs.tabletop.kinematics import Array
 from ...envs.tabletop.scene import WORK_AREA
-from ...errors import InputError, import_extra
-from ...files import StrPath, atomic_path
-from ..learning.embeddings import PICTURE_SUFFIXES
+from ...files import StrPath
+from ...pictures import picture
 from ..protocol import Observation
 from .learned import LearnedTransition
 from .teacher import with_hands
@@ -24,35 +22,31 @@ def plot_proximity(path: StrPath, transition: LearnedTransition, seen: Observati
 
     Returns where proximity is highest: x, y and z from the goal, and then the proximity.
     """
-    if Path(path).suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"{path}: a picture's name must end in {', '.join(PICTURE_SUFFIXES)}")
-    figure = import_extra("matplotlib.figure", "plot").Figure((11, 4), layout="constrained")
-    goal = seen.goal[0]
-    xs, ys = (np.arange(low - BORDER, high + BORDER, SPACING) for low, high in WORK_AREA)
-    grid = np.stack(np.meshgrid(xs, ys, goal[2] + HEIGHTS, goal[3], indexing="ij"), axis=-1)
-    values = np.array(
-        [transition.proximity(with_hands(seen, 0, slab.reshape(-1, 4))) for slab in grid]
-    ).reshape(grid.shape[:3])
-    peak = np.unravel_index(values.argmax(), values.shape)
-    best = grid[peak][0]
+    with picture(path, (11, 4)) as figure:
+        goal = seen.goal[0]
+        xs, ys = (np.arange(low - BORDER, high + BORDER, SPACING) for low, high in WORK_AREA)
+        grid = np.stack(np.meshgrid(xs, ys, goal[2] + HEIGHTS, goal[3], indexing="ij"), axis=-1)
+        values = np.array(
+            [transition.proximity(with_hands(seen, 0, slab.reshape(-1, 4))) for slab in grid]
+        ).reshape(grid.shape[:3])
+        peak = np.unravel_index(values.argmax(), values.shape)
+        best = grid[peak][0]
 
-    above, side = figure.subplots(1, 2, width_ratios=(len(ys), len(xs)))
-    colors = {"vmin": 0, "vmax": 1, "rasterized": True}
-    mesh = above.pcolormesh(ys, xs, values[:, :, peak[2]], **colors)
-    above.set(title=f"From above, at z = {best[2]:.2f}", xlabel="y (m)", ylabel="x (m)")
-    above.invert_xaxis()  # as seen from the arm's base
-    side.pcolormesh(xs, goal[2] + HEIGHTS, values[:, peak[1]].T, **colors)
-    side.set(title=f"From the side, at y = {best[1]:.2f}", xlabel="x (m)", ylabel="z (m)")
-    _draw_objects(above, seen)
-    for axes, (across, up) in ((above, (1, 0)), (side, (0, 2))):
-        axes.plot(goal[across], goal[up], "r+", clip_on=False, label="the skill's goal")
-        axes.plot(best[across], best[up], "k*", clip_on=False, label="highest proximity")
-        axes.set_aspect("equal")
-    above.legend(loc="best")
-    figure.colorbar(mesh, ax=side, label="proximity")
-    figure.suptitle(f"Proximity to a start from which {transition.skill} succeeds")
-    with atomic_path(path) as scratch:
-        figure.savefig(scratch, dpi=90)
+        above, side = figure.subplots(1, 2, width_ratios=(len(ys), len(xs)))
+        colors = {"vmin": 0, "vmax": 1, "rasterized": True}
+        mesh = above.pcolormesh(ys, xs, values[:, :, peak[2]], **colors)
+        above.set(title=f"From above, at z = {best[2]:.2f}", xlabel="y (m)", ylabel="x (m)")
+        above.invert_xaxis()  # as seen from the arm's base
+        side.pcolormesh(xs, goal[2] + HEIGHTS, values[:, peak[1]].T, **colors)
+        side.set(title=f"From the side, at y = {best[1]:.2f}", xlabel="x (m)", ylabel="z (m)")
+        _draw_objects(above, seen)
+        for axes, (across, up) in ((above, (1, 0)), (side, (0, 2))):
+            axes.plot(goal[across], goal[up], "r+", clip_on=False, label="the skill's goal")
+            axes.plot(best[across], best[up], "k*", clip_on=False, label="highest proximity")
+            axes.set_aspect("equal")
+        above.legend(loc="best")
+        figure.colorbar(mesh, ax=side, label="proximity")
+        figure.suptitle(f"Proximity to a start from which {transition.skill} succeeds")
     return np.append((best - goal)[:3], values[peak])
 
 
